@@ -1,0 +1,65 @@
+"""Eigenfaces (Turk and Pentland) and fisherfaces (Belhumeur, Hespanha and Kriegman) on flat samples."""
+
+import numpy as np
+
+from fsr_core.face_space import principal_axes
+
+_LARGEST_EXACT = 3000
+_ROUNDING = 1e-6
+"""Variation below this share of the pixels' own size is float32 rounding."""
+
+
+def _leading_span(samples: np.ndarray, width: int) -> np.ndarray:
+    """Orthonormal rows near the leading axes, by subspace iteration (Halko, Martinsson and Tropp)."""
+    weights = np.random.default_rng(0).standard_normal((width, len(samples)), np.float32)
+    for _ in range(2):
+        weights = principal_axes((weights @ samples) @ samples.T, width)[0]
+    return principal_axes(weights @ samples, width)[0]
+
+
+def principal_components(samples: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of `samples [n, pixels]` and their leading axes `[at most count, pixels]` about it.
+
+    Exact unless there are thousands of both samples and pixels, where that would take cubic time.
+    """
+    mean = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
+    centred = samples - mean
+    if min(samples.shape) <= _LARGEST_EXACT:
+        axes, variances = principal_axes(centred, count)
+    else:
+        span = _leading_span(centred, count + count // 5)
+        axes, variances = principal_axes(centred @ span.T, count)
+        axes = axes @ span
+    return mean, axes[variances > _ROUNDING**2 * (mean @ mean)]
+
+
+def by_person(labels: np.ndarray) -> np.ndarray:
+    """Where each person's run starts in ascending `labels`."""
+    return np.flatnonzero(np.diff(labels, prepend=-1))
+
+
+def person_means(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """`[people, dimension]` in float64, for ascending `labels`."""
+    return np.add.reduceat(features, by_person(labels), dtype=np.float64) / np.bincount(labels)[:, None]
+
+
+def within_covariance(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The pooled covariance of each person's features about their own mean."""
+    deviations = features - person_means(features, labels)[labels]
+    return deviations.T @ deviations / len(features)
+
+
+def whitener(covariance: np.ndarray, ridge: float, total: float) -> np.ndarray:
+    """T with `T (covariance + ridge × its mean variance × I) Tᵀ = I`.
+
+    A trace of the features' `total` variance keeps T finite when nobody's images differ.
+    """
+    size = len(covariance)
+    floor = (ridge * np.trace(covariance) + 1e-9 * total) / max(size, 1)
+    return np.linalg.inv(np.linalg.cholesky(covariance + floor * np.eye(size)))
+
+
+def discriminants(means: np.ndarray, whiten: np.ndarray) -> np.ndarray:
+    """Fisher's directions `[at most people - 1, dimension]`, of unit variance within a person."""
+    spread = (means - means.mean(axis=0)) @ whiten.T
+    return principal_axes(spread, len(means) - 1)[0] @ whiten
