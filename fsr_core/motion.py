@@ -90,6 +90,7 @@ def _fine_grid(size: int) -> np.ndarray:
 
 def _match_blocks(sequence: np.ndarray) -> np.ndarray:
     count, height, width = sequence.shape
+    sequence = sequence - sequence[0, 0, 0]  # rounding then cannot break the ties of a blank frame
     fine = separable(_fine_grid(height), _spectrum(sequence[0]), _fine_grid(width))
     steps = _candidates(REACH * SUBPIXELS, REACH * SUBPIXELS)
     strides = np.array([fine.shape[1], 1])

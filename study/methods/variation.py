@@ -24,7 +24,7 @@ class TotalVariation(Method):
     def defaults(self, setting: Setting) -> dict[str, Any]:
         # The penalty must outweigh the errors that are left once the frames are averaged.
         camera = setting.camera
-        weight = 0.0003 * (1 + camera.noise**2 / camera.frames) + 0.004 * camera.motion_error
+        weight = 0.0003 * (1 + camera.noise**2 / camera.frames**0.75) + 0.004 * camera.motion_error
         return super().defaults(setting) | {"lambda": float(f"{weight:.2g}")}
 
     def penalty(self, shape: tuple[int, int]) -> Penalty:
