@@ -4,7 +4,8 @@ The cost of eq. 25 is quadratic in the features, so a sequence enters only throu
 equations. They are built once, and serve every λ and both solvers.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from fsr_core.warp import shifted
 
 _ROUNDING_VARIANCE = 1 / (12 * 255**2)
 """What 8-bit pixels leave unknown: no estimated variance is taken to be smaller."""
+_TABLE_SIZE = 625
+"""Beyond this many whole-pixel shifts, blending a table is slower than filming the basis."""
 
 
 class Statistics(NamedTuple):
@@ -77,46 +80,48 @@ def learn(faces: np.ndarray, camera: Camera, dimension: int, rng: np.random.Gene
     )
 
 
-class _ShiftedBasis:
-    """`projection @ H Φ` under whole-frame shifts.
-
-    The warp is bilinear, so any shift blends the results at the four nearest whole-pixel ones, and
-    those are tabulated.
-    """
-
-    def __init__(self, basis: np.ndarray, projection: np.ndarray, camera: Camera, motion: np.ndarray) -> None:
-        self._stops = [np.union1d(whole, whole + 1) for whole in np.floor(motion).reshape(-1, 2).T]
-        columns = shifted(camera.columns, self._stops[1])[:, None]
-        self._table = np.array(
-            [
-                projection @ (rows @ basis @ columns.mT).reshape(len(columns), len(basis), -1).mT
-                for rows in shifted(camera.rows, self._stops[0])
-            ]
-        )
-
-    def __call__(self, motion: np.ndarray) -> np.ndarray:
-        down, right = (
-            np.maximum(1 - np.abs(shifts[:, None] - stops), 0)
-            for shifts, stops in zip(motion.reshape(-1, 2).T, self._stops, strict=True)
-        )
-        weights = (down[:, :, None] * right[:, None]).reshape(len(down), -1).astype(np.float32)
-        blend = weights @ self._table.reshape(weights.shape[1], -1)
-        return blend.reshape(len(motion), -1, self._table.shape[-1])
+def _film_basis(basis: np.ndarray, projection: np.ndarray, camera: Camera, motion: np.ndarray) -> np.ndarray:
+    """`projection @ H Φ` for any motion, the frames stacked: `[n, frames × projections, L]`."""
+    moving = camera.moving(motion)
+    filmed = np.array([moving.forward(np.tile(face, (len(motion), 1, 1))) for face in basis])
+    projected = filmed.reshape(-1, projection.shape[1]) @ projection.T
+    return projected.reshape(len(basis), len(motion), -1).transpose(1, 2, 0)
 
 
-@dataclass(frozen=True)
-class _WarpedBasis:
-    """`projection @ H Φ` under motion fields."""
+def _tabulate(
+    basis: np.ndarray, projection: np.ndarray, camera: Camera, stops: list[np.ndarray]
+) -> np.ndarray:
+    """`projection @ H Φ` at a grid of whole-pixel shifts: `[stops down, stops right, projections, L]`."""
+    columns = shifted(camera.columns, stops[1])
+    across = columns[:, None] @ np.ascontiguousarray(basis.transpose(1, 2, 0))
+    across = across.reshape(len(columns), camera.shape[0], -1)
+    return np.array(
+        [
+            projection @ (rows @ across).reshape(len(columns), -1, len(basis))
+            for rows in shifted(camera.rows, stops[0])
+        ]
+    )
 
-    basis: np.ndarray
-    projection: np.ndarray
-    camera: Camera
 
-    def __call__(self, motion: np.ndarray) -> np.ndarray:
-        camera = self.camera.moving(motion)
-        filmed = np.array([camera.forward(np.tile(face, (len(motion), 1, 1))) for face in self.basis])
-        projected = filmed.reshape(-1, self.projection.shape[1]) @ self.projection.T
-        return projected.reshape(len(self.basis), len(motion), -1).transpose(1, 2, 0)
+def _blend(table: np.ndarray, stops: list[np.ndarray], motion: np.ndarray) -> np.ndarray:
+    """As `_film_basis`: the warp is bilinear, so a shift blends its four nearest entries of the table."""
+    down, right = (
+        np.maximum(1 - np.abs(shifts[:, None] - line), 0)
+        for shifts, line in zip(motion.reshape(-1, 2).T, stops, strict=True)
+    )
+    weights = (down[:, :, None] * right[:, None]).reshape(len(down), -1).astype(np.float32)
+    return (weights @ table.reshape(weights.shape[1], -1)).reshape(len(motion), -1, table.shape[-1])
+
+
+def _observation_model(
+    basis: np.ndarray, projection: np.ndarray, camera: Camera, motion: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """The quicker way to film the basis under any part of `motion`."""
+    if motion.ndim == 3:
+        stops = [np.union1d(whole, whole + 1) for whole in np.floor(motion).reshape(-1, 2).T]
+        if len(stops[0]) * len(stops[1]) <= _TABLE_SIZE:
+            return partial(_blend, _tabulate(basis, projection, camera, stops), stops)
+    return partial(_film_basis, basis, projection, camera)
 
 
 def observe(statistics: Statistics, frames: np.ndarray, motion: np.ndarray, camera: Camera) -> Evidence:
@@ -128,11 +133,7 @@ def observe(statistics: Statistics, frames: np.ndarray, motion: np.ndarray, came
     projection = (whitener @ statistics.low_basis).astype(np.float32)
     offset = (whitener @ statistics.noise_mean).astype(np.float32)
     observed = (frames.reshape(n * count, -1) @ projection.T - offset).reshape(n, 1, -1)
-    filmed_basis = (
-        _ShiftedBasis(basis, projection, camera, motion)
-        if motion.ndim == 3
-        else _WarpedBasis(basis, projection, camera)
-    )
+    filmed_basis = _observation_model(basis, projection, camera, motion)
     curvature = np.empty((n, len(basis), len(basis)), np.float32)
     pull = np.empty((n, len(basis)), np.float32)
     for part in chunks(n, count * basis[0].size // 4):

@@ -116,6 +116,17 @@ def test_descent_converges_to_the_exact_minimiser(problem):
     assert_close(cost.descend(start, 5000), exact)
 
 
+def test_shifts_too_spread_for_the_table_give_the_same_equations():
+    statistics = learned()
+    frames, motion = film(replace(CAMERA, jitter=40), blobs(8, CAMERA.shape))
+    spread, alone = (
+        observe(statistics, frames, motion, CAMERA),
+        observe(statistics, frames[:1], motion[:1], CAMERA),
+    )
+    assert_close(spread.curvature[:1], alone.curvature)
+    assert_close(spread.pull[:1], alone.pull)
+
+
 def test_statistics_follow_the_papers_estimates():
     camera = replace(CAMERA, jitter=0, noise=0, frames=1)
     statistics = learned(camera)
