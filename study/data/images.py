@@ -1,0 +1,50 @@
+"""Still image files."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from study.data import limits
+from study.data.pixels import to_bytes, white_level
+from study.errors import InputError
+
+SUFFIXES = {".pgm", ".ppm", ".pnm", ".bmp", ".png", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"}
+_FORMATS = ("BMP", "PPM", "PNG", "JPEG", "GIF", "TIFF", "WEBP")
+_SIGNATURE = re.compile(rb"(?s)P[2356]\s|BM.{4}\0{4}|\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF.{4}WEBP")
+
+
+def is_image(path: Path) -> bool:
+    """By its extension or, failing that, by its first bytes."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    with path.open("rb") as file:
+        return bool(_SIGNATURE.match(file.read(12)))
+
+
+def read_image(path: Path) -> np.ndarray:
+    """Upright grey uint8 `[height, width]`; alpha is ignored."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            limits.PIXELS.check(image.width * image.height, path)
+            if image.format == "PPM":
+                _check_line_ends(path)
+            ImageOps.exif_transpose(image, in_place=True)
+            if not image.mode.startswith(("I", "F")):
+                return np.asarray(image.convert("L"))
+            values = np.asarray(image)
+            sixteen_bit = image.mode.startswith("I;16") or image.format == "PPM"
+            return to_bytes(values, 65535 if sixteen_bit else white_level(values, path))
+    except InputError:
+        raise
+    except Exception as error:  # decoders raise many types on damaged input
+        raise InputError(f"The image {path} cannot be read ({error}). Replace or remove it.") from None
+
+
+def _check_line_ends(path: Path) -> None:
+    """A binary PGM or PPM that was copied as text would decode without complaint, as a sheared face."""
+    with path.open("rb") as file:
+        if re.match(rb"P[56]\r\n(#.*\n)*\d+\s+\d+\s+\d+\r\n", file.read(1024)):
+            raise ValueError("its line ends were changed to CRLF, which shifts its pixels")

@@ -1,0 +1,119 @@
+"""From the `data` section of a config to faces."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from study.data import limits
+from study.data.faces import Faces
+from study.data.listing import Entry, natural_key, some
+from study.data.options import DataOptions
+from study.data.pixels import resized
+from study.data.sources import list_sources
+from study.data.subset import choose_images, choose_people
+from study.errors import InputError
+
+_DARK = 64
+
+
+def load(options: DataOptions, frames: int = 1) -> Faces:
+    """Read faces. Clips are cut into runs of `frames` that do not overlap, each one sample."""
+    try:
+        return _load(options, frames)
+    except OSError as error:
+        raise InputError(f"{error.filename or options.path} cannot be read: {error.strerror}.") from None
+
+
+def _load(options: DataOptions, frames: int) -> Faces:
+    listing = list_sources(options)
+    notes = listing.notes
+    samples = _cut_clips(_by_person(listing.entries, options), frames, options.size, notes)
+    positions = _positions(samples)
+    conditions = [s.condition or str(place) for s, place in zip(samples, positions[:, 0], strict=True)]
+    keep = choose_images(positions, conditions, options.images)
+    kept = [samples[index] for index in keep]
+    people = {person: label for label, person in enumerate(dict.fromkeys(s.person for s in kept))}
+    if absent := list(dict.fromkeys(s.person for s in samples if s.person not in people)):
+        notes.append(f"data.images leaves no image of {some(absent)}.")
+    splits = tuple(sample.split for sample in kept if sample.split)
+    if 0 < len(splits) < len(kept):
+        raise InputError(
+            f"{next(s.source for s in kept if not s.split)} has no split, though other images do."
+        )
+    pixels = _read(kept, frames if any(sample.is_clip for sample in kept) else 1, options.size)
+    if pixels.max() < _DARK:
+        notes.append(f"The faces are very dark: the brightest pixel is {pixels.max()} of 255.")
+    return Faces(
+        pixels=pixels,
+        labels=np.array([people[sample.person] for sample in kept]),
+        people=tuple(people),
+        positions=positions[keep],
+        sources=tuple(sample.source for sample in kept),
+        conditions=tuple(conditions[index] for index in keep),
+        splits=splits or None,
+        notes=tuple(notes),
+    )
+
+
+def _by_person(entries: list[Entry], options: DataOptions) -> list[Entry]:
+    """The chosen people's entries, people in natural order."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[unicodedata.normalize("NFC", entry.person)].append(entry)
+    people = choose_people(sorted(groups, key=natural_key), options.subjects)
+    return [replace(entry, person=person) for person in people for entry in groups[person]]
+
+
+def _cut_clips(
+    entries: list[Entry], frames: int, size: tuple[int, int] | None, notes: list[str]
+) -> list[Entry]:
+    """Stills as they are, and an entry for each whole run of each clip."""
+    samples, short, loaded = [], [], 0
+    for entry in entries:
+        if not entry.is_clip:
+            samples.append(entry)
+            continue
+        clip = []
+        for frame in entry.read():
+            clip.append(resized(frame, size))
+            loaded += clip[-1].size
+            limits.LOADED_BYTES.check(loaded, "The data")
+        if len(clip) < frames:
+            short.append(f"{entry.source} ({len(clip)})")
+        for start in range(0, len(clip) - frames + 1, frames):
+            source = f"{entry.source}:{start + 1}-{start + frames}"
+            samples.append(replace(entry, source=source, read=partial(iter, clip[start : start + frames])))
+        limits.IMAGES.check(len(samples), "The data")
+    if short and not any(sample.is_clip for sample in samples):
+        raise InputError(f"camera.frames is {frames}, but every clip has fewer frames: {some(short)}.")
+    if short:
+        notes.append(f"Skipped clips of fewer than {frames} frames: {some(short)}.")
+    return samples
+
+
+def _positions(samples: list[Entry]) -> np.ndarray:
+    counts = Counter(sample.person for sample in samples).values()
+    return np.array([(place + 1, place - count) for count in counts for place in range(count)])
+
+
+def _read(samples: list[Entry], frames: int, size: tuple[int, int] | None) -> np.ndarray:
+    height, width = size or next(iter(samples[0].read())).shape
+    limits.LOADED_BYTES.check(len(samples) * frames * height * width, "The data")
+
+    def checked(sample: Entry) -> Iterator[np.ndarray]:
+        for frame in sample.read():
+            if size is None and frame.shape != (height, width):
+                raise InputError(
+                    f"The images differ in size: {samples[0].source} is {height}×{width} and {sample.source} "
+                    f"is {frame.shape[0]}×{frame.shape[1]}. Set data.size, as in data.size=[64,64]."
+                )
+            yield resized(frame, size)
+
+    pixels = np.empty((len(samples), frames, height, width), np.uint8)
+    for row, sample in zip(pixels, samples, strict=True):
+        row[:] = list(checked(sample))  # a still repeats
+    return pixels

@@ -1,0 +1,96 @@
+"""Convert a .mat file to .npz, as a program: `python -m study.data.matlab SOURCE TARGET`.
+
+The native readers can crash, hang or ask for any amount of memory on a damaged file, so they get a process
+of their own. A struct's field is saved as `name.field`, and a cell's item as `name/index`.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from study.data import limits
+
+Variables = Iterator[tuple[str, np.ndarray]]
+
+
+def _read_v5(path: str) -> Variables:
+    from scipy.io import loadmat, whosmat
+
+    widths = {"uint8": 1, "logical": 1, "uint16": 2, "single": 4, "sparse": 0}
+    size = sum(math.prod(shape) * widths.get(kind, 8) for _, shape, kind in whosmat(path))
+    limits.ARRAY_BYTES.check(size, "its content")
+    for name, value in loadmat(path).items():
+        yield from _unpack_v5(name, value)
+
+
+def _unpack_v5(name: str, value: object) -> Variables:
+    if name.startswith("__") or type(value) is not np.ndarray:
+        return
+    if value.dtype.names:
+        for field in value.dtype.names if value.size == 1 else ():
+            yield from _unpack_v5(f"{name}.{field}", value[field].item())
+    elif value.dtype.kind == "O":
+        for key, item in _cell_items(name, value):
+            yield from _unpack_v5(key, item)
+    else:
+        yield name, value
+
+
+def _read_v73(path: str) -> Variables:
+    import h5py
+
+    size = 0
+
+    def unpack(name: str, node: Any) -> Variables:
+        nonlocal size
+        if isinstance(node, h5py.Group):
+            for key in node:
+                if not key.startswith("#") and isinstance(node.get(key, getlink=True), h5py.HardLink):
+                    yield from unpack(f"{name}.{key}" if name else key, node[key])
+        elif not (node.external or node.is_virtual or node.attrs.get("MATLAB_empty")):
+            size += node.nbytes
+            limits.ARRAY_BYTES.check(size, "its content")
+            value = np.asarray(node).T  # HDF5 lists MATLAB's axes backwards
+            if h5py.check_ref_dtype(node.dtype):
+                for key, item in _cell_items(name, value):
+                    yield from unpack(key, node.file[item])
+            elif node.attrs.get("MATLAB_class") in (b"char", "char"):
+                yield name, np.array(["".join(map(chr, row)) for row in np.atleast_2d(value)])
+            elif value.dtype.kind in "biufS":
+                yield name, value
+
+    with h5py.File(path, "r", locking=False) as file:
+        yield from unpack("", file)
+
+
+def _cell_items(name: str, cell: np.ndarray) -> Iterator[tuple[str, Any]]:
+    """A table of cells is a cell of rows."""
+    limits.IMAGES.check(cell.size, f"the cell {name}")
+    for index, item in np.ndenumerate(np.atleast_1d(cell.squeeze())):
+        yield "/".join([name, *map(str, index)]), item
+
+
+def _convert(source: str, target: str) -> None:
+    with suppress(ImportError, ValueError, OSError):  # not every system can cap memory
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * limits.ARRAY_BYTES.most,) * 2)
+    with open(source, "rb") as file:  # noqa: PTH123
+        head = file.read(516)
+    read = _read_v73 if b"\x89HDF" in (head[:4], head[512:]) else _read_v5
+    variables: dict[str, Any] = {
+        f"/{name}": value for name, value in read(source)
+    }  # `file` is a keyword here
+    np.savez(target, **variables)
+
+
+if __name__ == "__main__":
+    try:
+        _convert(*sys.argv[1:])
+    except Exception as error:  # the readers raise many types on damaged input
+        print(str(error).rstrip(".") or type(error).__name__)
+        sys.exit(1)
