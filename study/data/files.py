@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from study.data import limits
 from study.data.images import is_image, read_image
 from study.data.listing import natural_key
 from study.data.video import is_video, read_video
+from study.errors import InputError
 
 _SYSTEM = re.compile(r"(?i)\..*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini")
 _AMBIENT = re.compile(r"(?i)yaleB\d+_P\d+_Ambient\.\w+")
@@ -32,6 +34,15 @@ class Found:
         ]
 
 
+@contextmanager
+def naming_unreadable_files() -> Iterator[None]:
+    """Turn the system's refusals, such as a denied permission, into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or 'The data'} cannot be read: {error.strerror}.") from None
+
+
 def find_pictures(root: Path) -> Found:
     """Image and video files at any depth."""
     pictures, skipped = [], defaultdict(list)
@@ -41,6 +52,15 @@ def find_pictures(root: Path) -> Found:
         else:
             pictures.append(name)
     return Found(pictures, dict(skipped))
+
+
+def frame_files(folder: Path) -> list[Path]:
+    """The images of a folder that is one clip."""
+    frames = [folder / name for name in find_pictures(folder).pictures if not is_video(Path(name))]
+    if not frames:
+        raise InputError(f"{folder} holds no images to use as frames.")
+    limits.CLIP_FRAMES.check(len(frames), folder)
+    return frames
 
 
 def read_frames(paths: Iterable[Path]) -> Iterator[np.ndarray]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from study.data import limits
 from study.data.faces import Faces
+from study.data.files import naming_unreadable_files
 from study.data.listing import Entry, natural_key, some
 from study.data.options import DataOptions
 from study.data.pixels import resized
@@ -20,15 +21,9 @@ from study.errors import InputError
 _DARK = 64
 
 
+@naming_unreadable_files()
 def load(options: DataOptions, frames: int = 1) -> Faces:
     """Read faces. Clips are cut into runs of `frames` that do not overlap, each one sample."""
-    try:
-        return _load(options, frames)
-    except OSError as error:
-        raise InputError(f"{error.filename or options.path} cannot be read: {error.strerror}.") from None
-
-
-def _load(options: DataOptions, frames: int) -> Faces:
     listing = list_sources(options)
     notes = listing.notes
     samples = _cut_clips(_by_person(listing.entries, options), frames, options.size, notes)

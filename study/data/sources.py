@@ -4,11 +4,12 @@ import glob
 from dataclasses import replace
 from pathlib import Path
 
-from study.data import limits, variables
+from study.data import limits, table, variables
 from study.data.arrays import list_arrays
 from study.data.files import find_pictures
 from study.data.folders import list_folder
 from study.data.listing import Listing, natural_key
+from study.data.manifest import list_manifest
 from study.data.options import DataOptions
 from study.data.orl import list_orl
 from study.errors import InputError
@@ -55,4 +56,6 @@ def _list_path(path: Path, options: DataOptions) -> Listing:
         return list_folder(path, found, options.pattern)
     if path.is_file() and path.suffix.lower() in variables.SUFFIXES:
         return list_arrays(path, options)
+    if path.is_file() and path.suffix.lower() in table.SUFFIXES:
+        return list_manifest(path, options.size)
     raise InputError(f"{path} is not a folder, a .mat or .npz file, or a CSV manifest.")

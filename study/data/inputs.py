@@ -1,0 +1,69 @@
+"""The unlabelled low-resolution pictures that a model is put to use on."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from study.data import limits
+from study.data.files import find_pictures, frame_files, naming_unreadable_files, read_frames
+from study.data.listing import some
+from study.data.pixels import resized
+from study.data.sources import expand
+from study.data.video import is_video
+from study.errors import InputError
+
+
+class Inputs(list[tuple[str, np.ndarray]]):
+    """Pairs of a source's name and its uint8 `[frames, height, width]`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.resized: list[str] = []
+        """The files and clips that had another size."""
+        self.notes: list[str] = []
+        """Sentences on what was skipped and resized."""
+
+
+@naming_unreadable_files()
+def read_inputs(
+    paths: Iterable[Path | str], frames: int, shape: tuple[int, int], *, as_clips: bool = False
+) -> Inputs:
+    """An image is a sequence of one frame, and a clip gives runs of up to `frames`, named `clip:1-16`.
+
+    A folder stands for the pictures in it or, with `as_clips`, for one clip of its images.
+    """
+    inputs, loaded = Inputs(), 0
+    for source, files in _sources(paths, as_clips, inputs.notes):
+        clip, sizes = [], set()
+        for frame in read_frames(files):
+            loaded += shape[0] * shape[1]
+            limits.LOADED_BYTES.check(loaded, "The input")
+            sizes.add(frame.shape)
+            clip.append(resized(frame, shape))
+        if sizes != {shape}:
+            inputs.resized.append(str(source))
+        for start in range(0, len(clip), frames):
+            run = np.stack(clip[start : start + frames])
+            span = f":{start + 1}-{start + len(run)}" if source.is_dir() or is_video(source) else ""
+            inputs.append((f"{source}{span}", run))
+    if inputs.resized:
+        inputs.notes.append(f"Resized to {shape[0]}×{shape[1]}: {some(inputs.resized)}.")
+    return inputs
+
+
+def _sources(
+    paths: Iterable[Path | str], as_clips: bool, notes: list[str]
+) -> Iterator[tuple[Path, list[Path]]]:
+    """Each still or clip, with the files that hold its frames."""
+    for path in (match for given in paths for match in expand(Path(given))):
+        if not path.is_dir():
+            yield path, [path]
+        elif as_clips:
+            yield path, frame_files(path)
+        else:
+            found = find_pictures(path)
+            if not found.pictures:
+                raise InputError(f"{path} holds no images or videos.")
+            notes += found.notes()
+            yield from ((path / name, [path / name]) for name in found.pictures)

@@ -1,0 +1,108 @@
+"""A table of stills and clips, with their people and perhaps conditions, splits and landmarks."""
+
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from study.data.alignment import aligned
+from study.data.files import frame_files, read_frames
+from study.data.listing import Entry, Listing, natural_key, some
+from study.data.table import LANDMARKS, read_table
+from study.data.video import is_video
+from study.errors import InputError
+
+CROP_SIZE = (64, 64)
+
+_SPLITS = {
+    **dict.fromkeys(["gallery", "train", "training"], "gallery"),
+    **dict.fromkeys(["validation", "val", "dev"], "validation"),
+    "test": "test",
+    "probe": "probe",
+}
+
+
+def list_manifest(path: Path, size: tuple[int, int] | None) -> Listing:
+    table, unused = read_table(path)
+    rows = {f"{path}, line {line}": row for line, row in table.items()}
+    filled = {name for row in rows.values() for name, cell in row.items() if cell}
+    has_landmarks = bool(filled.intersection(LANDMARKS))
+    required = ["path", "person", *({"split"} & filled), *(LANDMARKS if has_landmarks else ())]
+    for where, row in rows.items():
+        if missing := [name for name in required if not row.get(name)]:
+            raise InputError(f"{where} has no {some(missing, 6)}.")
+    files = {where: _locate(path.parent, row["path"], where) for where, row in rows.items()}
+    _check_people(rows, files)
+    listed = set(files.values())
+    entries = []
+    for where, row in rows.items():
+        file = files[where]
+        # A frame with a row of its own is a still, and so never inside a sequence.
+        frames = [frame for frame in frame_files(file) if frame not in listed] if file.is_dir() else [file]
+        read = partial(read_frames, frames)
+        if has_landmarks:
+            read = partial(_read_aligned, frames, _landmarks(row, where), size or CROP_SIZE, where)
+        source = (file.relative_to(path.parent) if file.is_relative_to(path.parent) else file).as_posix()
+        is_clip = file.is_dir() or is_video(file)
+        entries.append(Entry(row["person"], source, read, is_clip, row.get("condition"), _split(row, where)))
+    notes = [f"Ignored these columns of {path.name}: {some(unused, 12)}."] if unused else []
+    if has_landmarks:
+        notes.append("Faces are aligned by their eyes and mouth.")
+    return Listing(sorted(entries, key=lambda entry: natural_key(entry.source)), notes)
+
+
+def _locate(folder: Path, name: str, where: str) -> Path:
+    """Windows slashes are accepted, and accents as either macOS or other systems store them."""
+    name = name.replace("\\", "/")
+    for spelling in name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name):
+        file = folder / os.path.expanduser(spelling)  # noqa: PTH111  (Path.expanduser fails on `~draft.png`)
+        if os.path.isfile(file) or os.path.isdir(file):  # noqa: PTH112, PTH113  (these never raise)
+            return file
+    raise InputError(f"{where}: {name[:200]!r} is not a file or folder. Paths are relative to the manifest.")
+
+
+def _check_people(rows: dict[str, dict[str, str]], files: dict[str, Path]) -> None:
+    """Refuse the slips of typing that would quietly mislabel a face."""
+    spellings: dict[str, str] = {}
+    owners: dict[tuple, str] = {}
+    for where, row in rows.items():
+        person = unicodedata.normalize("NFC", row["person"])
+        plain = re.sub(r"^0+(?=\d)|(?<=\d)[.,]0+$|\s", "", person.casefold())
+        if (other := spellings.setdefault(plain, person)) != person:
+            raise InputError(
+                f"{where}: is {person!r} the same person as {other!r}? Spell them alike or apart."
+            )
+        if (other := owners.setdefault((files[where], *map(row.get, LANDMARKS)), person)) != person:
+            raise InputError(f"{where}: {row['path']} is listed as both {other} and {person}.")
+
+
+def _landmarks(row: dict[str, str], where: str) -> np.ndarray:
+    numbers = []
+    for name in LANDMARKS:
+        try:
+            numbers.append(float(row[name].replace(",", ".")))
+        except ValueError:
+            numbers.append(math.nan)
+        if not abs(numbers[-1]) < 1e6:
+            raise InputError(f"{where}: {name} is {row[name]!r}, not a position in pixels.")
+    if max(numbers) <= 1:
+        raise InputError(f"{where}: landmarks are in pixels, not in fractions of the picture.")
+    return np.reshape(numbers, (3, 2))
+
+
+def _split(row: dict[str, str], where: str) -> str | None:
+    word = row.get("split", "").lower()
+    if word and word not in _SPLITS:
+        raise InputError(f"{where}: the split {row['split']!r} is not gallery, validation, test or probe.")
+    return _SPLITS.get(word)
+
+
+def _read_aligned(
+    files: list[Path], landmarks: np.ndarray, size: tuple[int, int], where: str
+) -> Iterator[np.ndarray]:
+    return aligned(read_frames(files), landmarks, size, where)
