@@ -57,6 +57,7 @@ def _tan_triggs(faces: np.ndarray) -> np.ndarray:
     """Tan and Triggs's chain. Their blurs of 1 and 2 pixels suit 128 rows, and scale down to half."""
     sigma = max(faces.shape[1] / 128, 0.5)
     compressed = faces**0.2
+    compressed -= _mean(compressed)  # or the blurs would round a flat face into detail
     detail = _blur(compressed, sigma) - _blur(compressed, 2 * sigma)
     detail = _power_scaled(detail, np.abs(detail), 0.1)
     detail = _power_scaled(detail, np.minimum(np.abs(detail), 10), 0.1)

@@ -5,15 +5,13 @@ import numpy as np
 from fsr_core.face_space import principal_axes
 
 _LARGEST_EXACT = 3000
-_ROUNDING = 1e-6
-"""Variation below this share of the pixels' own size is float32 rounding."""
 
 
 def _leading_span(samples: np.ndarray, width: int) -> np.ndarray:
     """Orthonormal rows near the leading axes, by subspace iteration (Halko, Martinsson and Tropp)."""
     weights = np.random.default_rng(0).standard_normal((width, len(samples)), np.float32)
     for _ in range(2):
-        weights = principal_axes((weights @ samples) @ samples.T, width)[0]
+        weights = np.linalg.qr(samples @ (weights @ samples).T).Q.T
     return principal_axes(weights @ samples, width)[0]
 
 
@@ -24,13 +22,12 @@ def principal_components(samples: np.ndarray, count: int) -> tuple[np.ndarray, n
     """
     mean = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
     centred = samples - mean
+    if not centred.any():  # one null axis, under which everybody is equally near
+        return mean, centred[:1]
     if min(samples.shape) <= _LARGEST_EXACT:
-        axes, variances = principal_axes(centred, count)
-    else:
-        span = _leading_span(centred, count + count // 5)
-        axes, variances = principal_axes(centred @ span.T, count)
-        axes = axes @ span
-    return mean, axes[variances > _ROUNDING**2 * (mean @ mean)]
+        return mean, principal_axes(centred, count)[0]
+    span = _leading_span(centred, count + count // 5)
+    return mean, principal_axes(centred @ span.T, count)[0] @ span
 
 
 def by_person(labels: np.ndarray) -> np.ndarray:
@@ -55,7 +52,7 @@ def whitener(covariance: np.ndarray, ridge: float, total: float) -> np.ndarray:
     A trace of the features' `total` variance keeps T finite when nobody's images differ.
     """
     size = len(covariance)
-    floor = (ridge * np.trace(covariance) + 1e-9 * total) / max(size, 1)
+    floor = (ridge * np.trace(covariance) + 1e-9 * total + 1e-30) / size
     return np.linalg.inv(np.linalg.cholesky(covariance + floor * np.eye(size)))
 
 

@@ -13,14 +13,6 @@ class Eigenfaces(SubspaceRecognizer):
 
     metric: Metric = parameter("l2", stage="match")
 
-    def fit(self, decomposition: Arrays) -> Arrays:
-        return {
-            "mean": decomposition["mean"],
-            "axes": decomposition["axes"][: self.dimension],
-            "features": decomposition["features"][:, : self.dimension].copy(),
-            "labels": decomposition["labels"],
-        }
-
     def match(self, fitted: Arrays, probes: np.ndarray) -> np.ndarray:
         return self._nearest(fitted, self._project(fitted, probes))
 

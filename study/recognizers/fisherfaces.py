@@ -5,6 +5,7 @@ import numpy as np
 from fsr_core.subspace import discriminants, person_means, whitener, within_covariance
 from study.component import Arrays, Setting, parameter
 from study.recognizers.eigenfaces import Eigenfaces
+from study.recognizers.subspace import require_repeats
 
 _SAFE_LOAD = 0.2
 """Components per degree of freedom up to which the within-person scatter is trusted as measured."""
@@ -17,11 +18,7 @@ class Fisherfaces(Eigenfaces):
     """Share of the mean within-person variance added in every direction; by default as needed."""
 
     def check(self, setting: Setting) -> None:
-        if setting.gallery <= setting.people:
-            raise ValueError(
-                "fisherfaces needs two or more gallery images of a person: "
-                "raise protocol.gallery, or use recognizer.name=eigenfaces"
-            )
+        require_repeats(setting, "fisherfaces")
 
     def decompose(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
         decomposition = super().decompose(gallery, labels)

@@ -13,6 +13,15 @@ from study.recognizers.base import Recognizer
 MOST_COMPONENTS = 600
 
 
+def require_repeats(setting: Setting, name: str) -> None:
+    """Refuse a gallery that shows nothing of how one person's images vary."""
+    if setting.gallery <= setting.people:
+        raise ValueError(
+            f"{name} needs two or more gallery images of a person: "
+            "raise protocol.gallery, or use recognizer.name=eigenfaces"
+        )
+
+
 class SubspaceRecognizer(Recognizer):
     """Principal components nest, so one decomposition of the gallery serves every `dimension`."""
 
@@ -35,6 +44,14 @@ class SubspaceRecognizer(Recognizer):
         order = np.argsort(labels, kind="stable")
         features = (samples - mean) @ axes.T
         return {"mean": mean, "axes": axes, "features": features[order], "labels": labels[order]}
+
+    def fit(self, decomposition: Arrays) -> Arrays:
+        return {
+            "mean": decomposition["mean"],
+            "axes": decomposition["axes"][: self.dimension],
+            "features": decomposition["features"][:, : self.dimension].copy(),
+            "labels": decomposition["labels"],
+        }
 
     def _samples(self, faces: np.ndarray) -> np.ndarray:
         return normalize(faces, self.normalization, self.gamma).reshape(len(faces), -1)
