@@ -26,7 +26,7 @@ def fit_atoms(codes: Codes, targets: np.ndarray, count: int, ridge: float) -> np
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def learn_dictionary(signals: np.ndarray, count: int, sparsity: int, rng: np.random.Generator) -> np.ndarray:
@@ -34,8 +34,8 @@ def learn_dictionary(signals: np.ndarray, count: int, sparsity: int, rng: np.ran
 
     Each round codes a fresh sample, then moves the atoms to explain what their codes left over.
     """
-    start = signals[rng.choice(len(signals), count, replace=len(signals) < count)]
-    dictionary = _unit(_unit(start) + 0.01 * rng.standard_normal(start.shape, np.float32))
+    varied = signals[signals.any(axis=1)] if signals.any() else np.ones_like(signals[:1])
+    dictionary = _unit(varied[np.resize(rng.permutation(len(varied)), count)])
     for _ in range(_ROUNDS):
         sample = signals[rng.permutation(len(signals))[: _SIGNALS_PER_ATOM * count]]
         codes = omp(sample, dictionary, sparsity)

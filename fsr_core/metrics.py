@@ -19,9 +19,17 @@ def psnr(images: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return -10 * np.log10(np.maximum(error, 10 ** (-_PSNR_CAP / 10)))
 
 
-def _window_means(size: int, window: int) -> np.ndarray:
-    """The band matrix that averages every `window` neighbours of a line."""
-    return sum(np.eye(size - window + 1, size, k, np.float32) for k in range(window)) / np.float32(window)
+def _running_sums(values: np.ndarray, count: int, stride: int) -> np.ndarray:
+    """Sums of `count` entries `stride` apart, in about log₂ `count` additions."""
+    sums, covered = values, 1
+    for bit in f"{count:b}"[1:]:
+        sums = sums[: -covered * stride] + sums[covered * stride :]
+        covered *= 2
+        if bit == "1":
+            sums = sums[:-stride]
+            sums += values[covered * stride :]
+            covered += 1
+    return sums
 
 
 def ssim(images: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -29,29 +37,35 @@ def ssim(images: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
     In terms of the sum s and the difference d of the two images, each of its two factors is
     `(S - D + 2C) / (S + D + 2C)`, with S and D their squared means or their sample variances.
-    That takes four local means where the usual form takes five.
+    That takes four local sums where the usual form takes five. They run over the images laid end to
+    end, and the windows that straddle a border are left out afterwards.
     """
     n, height, width = truth.shape
     tall, wide = min(_WINDOW, height), min(_WINDOW, width)
-    down, across = _window_means(height, tall), _window_means(width, wide).T.copy()
-    constants = np.float32([2 * _C1, 2 * _C2 * (1 - 1 / max(tall * wide, 2))])[:, None, None]
+    area = tall * wide
+    constants = np.array([2 * _C1 * area**2, 2 * _C2 * area * max(area - 1, 1)], np.float32)[:, None]
+    inside = np.tile(np.arange(width) <= width - wide, height - tall + 1).astype(np.float32)
     scores = np.empty(n)
     for part in chunks(n, 2 * height * width):
-        x, y = images[part], truth[part]
-        maps = np.empty((2, 2, *y.shape), np.float32)
+        x, y = images[part].ravel(), truth[part].ravel()
+        flat = np.empty(4 * len(y) + (tall - 1) * width + wide - 1, np.float32)
+        flat[4 * len(y) :] = 0
+        maps = flat[: 4 * len(y)].reshape(2, 2, -1)
         np.add(x, y, out=maps[0, 0])
         np.subtract(x, y, out=maps[0, 1])
         np.square(maps[0], out=maps[1])
-        moments = (down @ maps @ across).reshape(2, 2, len(y), -1)
+        moments = _running_sums(_running_sums(flat, tall, width), wide, 1).reshape(maps.shape)
         moments[0] *= moments[0]
+        moments[1] *= area
         moments[1] -= moments[0]
         of_sum, of_difference = moments[:, 0], moments[:, 1]
         of_sum += constants
         factors = of_sum - of_difference
         of_sum += of_difference
         factors /= of_sum
-        scores[part] = np.vecdot(factors[0], factors[1]) / factors.shape[-1]
-    return scores
+        similarity = (factors[0] * factors[1]).reshape(-1, height * width)
+        scores[part] = np.vecdot(similarity[:, : len(inside)], inside)
+    return scores / inside.sum()
 
 
 def feature_error(estimate: np.ndarray, truth: np.ndarray) -> np.ndarray:

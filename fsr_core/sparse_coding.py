@@ -1,12 +1,15 @@
-"""Sparse codes of many signals `[n, length]` over one dictionary of unit-length rows (Kim's eq. 5)."""
+"""Sparse codes of many float32 signals `[n, length]` over one dictionary of unit rows (Kim's eq. 5)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from fsr_core.chunks import chunks
+from fsr_core.face_space import principal_axes
 
-_SPANNED = 1e-6
+_SCRATCH = 1 << 21
+"""Elements that OMP works on at once: it makes many small calls, so it takes more than `chunks` would."""
+_SPANNED = 1e-4
 """An atom whose squared distance from those already chosen is below this adds nothing."""
 _TOLERANCE = 1e-5
 _RIDGE = 1e-9
@@ -23,38 +26,59 @@ class Codes:
         return np.einsum("nk,nkd->nd", self.weights, dictionary.take(self.atoms, axis=0))
 
 
-def _best_atoms(residuals: np.ndarray, dictionary: np.ndarray) -> np.ndarray:
-    """The atom most correlated with each residual, of either sign."""
-    best = np.empty(len(residuals), np.intp)
-    columns = np.ascontiguousarray(dictionary.T)
-    for part in chunks(len(residuals), len(dictionary)):
-        correlations = residuals[part] @ columns
-        np.abs(correlations, out=correlations).argmax(axis=1, out=best[part])
-    return best
+def _joined(parts: list[Codes]) -> Codes:
+    return Codes(np.concatenate([c.atoms for c in parts]), np.concatenate([c.weights for c in parts]))
+
+
+def _strongest(correlations: np.ndarray, scratch: np.ndarray) -> np.ndarray:
+    """Where each float32 row is largest, of either sign. Magnitudes sort as their bits do, and faster."""
+    return np.abs(correlations, out=scratch).view(np.int32).argmax(axis=1)
+
+
+def _pursue(rows: np.ndarray, gram: np.ndarray) -> Codes:
+    """OMP from the signals' correlations with every atom, `rows[0]`; the other rows are scratch space.
+
+    A residual's correlations are those, less the chosen atoms' rows of `gram` times their weights.
+    """
+    sparsity, n = len(rows) - 1, rows.shape[1]
+    atoms = np.empty((sparsity, n), np.intp)
+    mix = np.zeros((sparsity + 1, n), np.float32)  # 1, then minus the weights
+    mix[0] = 1
+    inverse = np.zeros((sparsity, sparsity, n), np.float32)  # of the chosen atoms' Gram matrix
+    correlations, starts = rows[0], np.arange(n) * len(gram)
+    for k in range(sparsity):
+        known = rows[: k + 1]
+        if k:
+            gram.take(atoms[k - 1], axis=0, out=rows[k], mode="clip")
+            correlations = rows[k + 1]
+            np.matmul(mix[: k + 1].T.copy()[:, None], known.swapaxes(0, 1), out=correlations[:, None])
+        atoms[k] = _strongest(correlations, rows[k + 1])
+        overlaps = known.reshape(k + 1, -1).take(starts + atoms[k], axis=1)
+        # The part of the new atom that the others do not span, as a combination of them all.
+        novel = -np.einsum("ijn,jn->in", inverse[: k + 1, :k], overlaps[1:])
+        novel[k] = 1
+        energy = 1 + np.einsum("in,in->n", novel[:k], overlaps[1:])
+        dual = novel / np.where(energy > _SPANNED, energy, np.inf)
+        mix[1 : k + 2] -= np.einsum("in,in->n", mix[: k + 1], overlaps) * dual
+        inverse[: k + 1, : k + 1] += novel[:, None] * dual
+    return Codes(atoms.T, -mix[1:].T)
 
 
 def omp(signals: np.ndarray, dictionary: np.ndarray, sparsity: int) -> Codes:
-    """Orthogonal matching pursuit of `sparsity` atoms a signal, by Gram-Schmidt on all signals at once."""
-    atoms = np.empty((sparsity, len(signals)), np.intp)
-    weights = np.empty((sparsity, len(signals)), signals.dtype)
-    for part in chunks(*signals.shape):
-        residuals, found = signals[part].copy(), weights[:, part]
-        overlaps = np.zeros((sparsity, *found.shape), signals.dtype)
-        directions: list[tuple[np.ndarray, np.ndarray]] = []
-        for k in range(sparsity):
-            atoms[k, part] = _best_atoms(residuals, dictionary)
-            new = dictionary.take(atoms[k, part], axis=0)
-            for j, (old, dual) in enumerate(directions):
-                overlaps[k, j] = np.einsum("nd,nd->n", new, dual)
-                new -= overlaps[k, j, :, None] * old
-            energy = np.einsum("nd,nd->n", new, new)
-            dual = new / np.where(energy > _SPANNED, energy, np.inf)[:, None]
-            found[k] = np.einsum("nd,nd->n", residuals, dual)
-            residuals -= found[k, :, None] * new
-            directions.append((new, dual))
-        for k in reversed(range(sparsity)):
-            found -= overlaps[k] * found[k]
-    return Codes(atoms.T, weights.T)
+    """Orthogonal matching pursuit of `sparsity` atoms a signal (Batch-OMP, Rubinstein et al. 2008)."""
+    span, _ = principal_axes(dictionary, len(dictionary))  # derivatives of one patch are not independent
+    columns = span @ dictionary.T
+    gram = dictionary @ np.ascontiguousarray(dictionary.T)
+    shape = (sparsity + 1, -1, len(dictionary))
+    step = min(max(_SCRATCH // ((sparsity + 1) * len(dictionary)), 1), len(signals))
+    scratch = np.empty((sparsity + 1, step * len(dictionary)), np.float32)
+    parts = []
+    for start in range(0, len(signals), step):
+        batch = signals[start : start + step]
+        rows = scratch[:, : len(batch) * len(dictionary)].reshape(shape)
+        np.matmul(batch @ span.T, columns, out=rows[0])
+        parts.append(_pursue(rows, gram))
+    return _joined(parts)
 
 
 def _signed_minimum(chosen: np.ndarray, signals: np.ndarray, penalty: float) -> np.ndarray:
@@ -71,7 +95,8 @@ def _feature_sign(signals: np.ndarray, dictionary: np.ndarray, penalty: float) -
     settled, blocked = np.arange(n), np.arange(0)
     width = 1
     for _ in range(20 * length):
-        best = _best_atoms(residuals[settled], dictionary)
+        scratch = residuals[settled] @ dictionary.T
+        best = _strongest(scratch, scratch)
         correlations = np.vecdot(residuals[settled], dictionary[best])
         grow = np.abs(correlations) > penalty + _TOLERANCE
         growing = settled[grow]
@@ -101,7 +126,6 @@ def lasso(signals: np.ndarray, dictionary: np.ndarray, penalty: float) -> Codes:
     """
     lengths = np.linalg.norm(signals, axis=1, keepdims=True)
     units = signals / np.where(lengths > 0, lengths, 1)
-    parts = [_feature_sign(units[part], dictionary, penalty) for part in chunks(*signals.shape)]
-    atoms, weights = np.concatenate([c.atoms for c in parts]), np.concatenate([c.weights for c in parts])
-    used = weights.any(axis=0)
-    return Codes(atoms[:, used], (weights[:, used] * lengths).astype(signals.dtype))
+    codes = _joined([_feature_sign(units[part], dictionary, penalty) for part in chunks(*signals.shape)])
+    used = codes.weights.any(axis=0)
+    return Codes(codes.atoms[:, used], (codes.weights[:, used] * lengths).astype(np.float32))

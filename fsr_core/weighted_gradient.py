@@ -79,8 +79,8 @@ def spectra(initial: np.ndarray, frames: np.ndarray, camera: Camera) -> np.ndarr
     down, across = _foldings(camera)
     (h, w), s, n = camera.low_shape, camera.scale, len(initial)
     blocks = np.empty((h, w, s * s + 1, n), np.float32)
-    spectrum = separable(down.basis, initial, across.basis).reshape(n, h, s, w, s)
-    blocks[:, :, :-1] = spectrum.transpose(1, 3, 2, 4, 0).reshape(h, w, -1, n)
+    spectrum = down.basis @ (across.basis @ initial.transpose(1, 2, 0)).reshape(h * s, -1)
+    blocks[:, :, :-1].reshape(h, w, s, s, n)[...] = spectrum.reshape(h, s, w, s, n).swapaxes(1, 2)
     blocks[:, :, -1] = separable(down.low_basis, frames, across.low_basis).transpose(1, 2, 0)
     return blocks
 
@@ -110,5 +110,7 @@ def descend(
     down, across = _foldings(camera)
     (h, w), s, n = camera.low_shape, camera.scale, blocks.shape[-1]
     result = (_propagator(camera, prior_weight, omega, beta, steps) @ blocks).reshape(h, w, s, s, n)
-    spectrum = result.transpose(4, 0, 2, 1, 3).reshape(n, *camera.shape)
-    return separable(down.basis.T, spectrum, across.basis.T)
+    lines = (down.basis.T @ result.swapaxes(1, 2).reshape(h * s, -1)).reshape(*camera.shape, n)
+    faces = np.empty((n, *camera.shape), np.float32)
+    np.matmul(lines.mT, across.basis, out=faces.swapaxes(0, 1))
+    return faces
