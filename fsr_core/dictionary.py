@@ -4,7 +4,7 @@ import numpy as np
 
 from fsr_core.sparse_coding import Codes, omp
 
-_ROUNDS = 6
+_ROUNDS = 4
 _SIGNALS_PER_ATOM = 24
 
 
@@ -30,14 +30,14 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def learn_dictionary(signals: np.ndarray, count: int, sparsity: int, rng: np.random.Generator) -> np.ndarray:
-    """Unit-length atoms `[count, length]` of which `sparsity` approximate each of `signals` well.
+    """At most `count` unit-length atoms, of which `sparsity` approximate each of `signals` well.
 
     Each round codes a fresh sample, then moves the atoms to explain what their codes left over.
     """
     varied = signals[signals.any(axis=1)] if signals.any() else np.ones_like(signals[:1])
-    dictionary = _unit(varied[np.resize(rng.permutation(len(varied)), count)])
+    dictionary = _unit(np.unique(varied[rng.permutation(len(varied))[:count]], axis=0))
     for _ in range(_ROUNDS):
         sample = signals[rng.permutation(len(signals))[: _SIGNALS_PER_ATOM * count]]
         codes = omp(sample, dictionary, sparsity)
-        dictionary = _unit(dictionary + fit_atoms(codes, sample - codes.decode(dictionary), count, 0.1))
+        dictionary = _unit(dictionary + fit_atoms(codes, sample - codes.decode(dictionary), len(dictionary), 0.1))
     return dictionary

@@ -31,10 +31,10 @@ def training_patches(
 def coupled_dictionaries(
     faces: np.ndarray, camera: Camera, count: int, sparsity: int, coder: Coder, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """F D_l and D_h, of `count` atoms each: a patch's code in the first gives its detail in the second."""
+    """F D_l and D_h, of up to `count` atoms: a patch's code in the first gives its detail in the second."""
     features, details = training_patches(faces, camera, rng)
     low = learn_dictionary(features, count, sparsity, rng)
-    return low, fit_atoms(coder(features, low), details, count, _RIDGE)
+    return low, fit_atoms(coder(features, low), details, len(low), _RIDGE)
 
 
 def sparse_image(
