@@ -1,6 +1,5 @@
 """Crop a face by its eyes and mouth, as Gunturk et al. do."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -41,7 +40,7 @@ def aligned(
 def _crop(frame: np.ndarray, to_picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Cut at the picture's own resolution and then shrink, which does not alias."""
     spans = np.minimum(np.linalg.norm(to_picture[:, :2], axis=0), max(frame.shape))
-    width, height = max(math.ceil(spans[0]), size[1]), max(math.ceil(spans[1]), size[0])
+    width, height = max(round(spans[0]), size[1]), max(round(spans[1]), size[0])
     matrix = (to_picture / (width, height, 1)).ravel().tolist()
     crop = Image.fromarray(frame).transform(
         (width, height), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC

@@ -32,14 +32,14 @@ def list_arrays(path: Path, options: DataOptions) -> Listing:
         by_column = options.order == "column" if options.order else is_matlab
         faces = _unflatten(faces, options.shape, by_column, what, notes)
     entries = [
-        Entry(person, f"{path.name}:{number}", partial(_grey, face, white))
+        Entry(person, f"{path.name}:{number}", partial(iter, [_grey(face, white)]))
         for number, (person, face) in enumerate(zip(reading.people, faces, strict=True), 1)
     ]
     return Listing(entries, notes)
 
 
-def _grey(face: np.ndarray, white: int) -> list[np.ndarray]:
-    return [to_bytes(face @ _LUMA if face.ndim == 3 else face, white)]
+def _grey(face: np.ndarray, white: int) -> np.ndarray:
+    return to_bytes(face @ _LUMA if face.ndim == 3 else face, white)
 
 
 def _unflatten(
@@ -51,11 +51,12 @@ def _unflatten(
     pixels = faces[0].size
     sample = np.array(faces[:: len(faces) // 200 + 1], np.float32)
     shapes = _shapes_by_smoothness(sample, by_column)
+    expected = f"{shape[0]}×{shape[1]}" if shape else "a square"
     shape = shape or (math.isqrt(pixels),) * 2
     if math.prod(shape) != pixels:
         fits = ", ".join(f"[{height}, {width}]" for height, width in shapes) or "none"
         raise InputError(
-            f"Each face of {what} has {pixels} pixels, which is not {shape[0]}×{shape[1]}. "
+            f"Each face of {what} has {pixels} pixels, which is not {expected}. "
             f"Set data.shape to its [height, width]. Shapes that fit, likeliest first: {fits}."
         )
 
@@ -67,10 +68,16 @@ def _unflatten(
         notes.append(
             f"The faces look sheared: check the contact sheet, and try data.shape={list(shapes[0])}."
         )
-    elif 2 * np.abs(mean - mean[::-1]).mean() < np.abs(mean - mean[:, ::-1]).mean():
+    elif _asymmetry(mean) > 1.5 * _asymmetry(mean.T):
         fix = f"data.order={'row' if by_column else 'column'} data.shape={list(shape[::-1])}"
         notes.append(f"The faces look sideways: check the contact sheet, and try {fix}.")
     return [fold(face) for face in faces]
+
+
+def _asymmetry(face: np.ndarray) -> float:
+    """How far the horizontal edges on the left differ from those on the right; light hardly moves them."""
+    edges = np.diff(face, axis=0)
+    return float(np.abs(edges - edges[:, ::-1]).sum())
 
 
 def _shapes_by_smoothness(flat: np.ndarray, by_column: bool) -> list[tuple[int, int]]:

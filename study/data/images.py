@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from study.data import limits
 from study.data.pixels import to_bytes, white_level
@@ -27,7 +27,9 @@ def is_image(path: Path) -> bool:
 def read_image(path: Path) -> np.ndarray:
     """Upright grey uint8 `[height, width]`; alpha is ignored."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        # Given a path, Pillow maps the file into memory, and then scrambles a rotated TIFF.
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            image = Image.open(file, formats=_FORMATS)
             limits.PIXELS.check(image.width * image.height, path)
             if image.format == "PPM":
                 _check_line_ends(path)
@@ -40,7 +42,8 @@ def read_image(path: Path) -> np.ndarray:
     except InputError:
         raise
     except Exception as error:  # decoders raise many types on damaged input
-        raise InputError(f"The image {path} cannot be read ({error}). Replace or remove it.") from None
+        cause = "it is not a known kind of image" if isinstance(error, UnidentifiedImageError) else error
+        raise InputError(f"The image {path} cannot be read ({cause}). Replace or remove it.") from None
 
 
 def _check_line_ends(path: Path) -> None:

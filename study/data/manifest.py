@@ -37,7 +37,9 @@ def list_manifest(path: Path, size: tuple[int, int] | None) -> Listing:
         if missing := [name for name in required if not row.get(name)]:
             raise InputError(f"{where} has no {some(missing, 6)}.")
     files = {where: _locate(path.parent, row["path"], where) for where, row in rows.items()}
-    _check_people(rows, files)
+    _check_spelling(rows, "person")
+    _check_spelling(rows, "condition")
+    _check_owners(rows, files)
     listed = set(files.values())
     entries = []
     for where, row in rows.items():
@@ -66,19 +68,25 @@ def _locate(folder: Path, name: str, where: str) -> Path:
     raise InputError(f"{where}: {name[:200]!r} is not a file or folder. Paths are relative to the manifest.")
 
 
-def _check_people(rows: dict[str, dict[str, str]], files: dict[str, Path]) -> None:
-    """Refuse the slips of typing that would quietly mislabel a face."""
+def _check_spelling(rows: dict[str, dict[str, str]], column: str) -> None:
+    """Refuse the slips of typing that would quietly split a person or a condition in two."""
     spellings: dict[str, str] = {}
+    for where, row in rows.items():
+        word = row.get(column, "")
+        plain = re.sub(r"^0+(?=\d)|\s|\.$", "", word.casefold())
+        if (other := spellings.setdefault(plain, word)) != word:
+            raise InputError(
+                f"{where}: is {word!r} the same {column} as {other!r}? Spell them alike or apart."
+            )
+
+
+def _check_owners(rows: dict[str, dict[str, str]], files: dict[str, Path]) -> None:
+    """A picture shows one person, unless landmarks pick out several faces."""
     owners: dict[tuple, str] = {}
     for where, row in rows.items():
-        person = unicodedata.normalize("NFC", row["person"])
-        plain = re.sub(r"^0+(?=\d)|(?<=\d)[.,]0+$|\s", "", person.casefold())
-        if (other := spellings.setdefault(plain, person)) != person:
-            raise InputError(
-                f"{where}: is {person!r} the same person as {other!r}? Spell them alike or apart."
-            )
-        if (other := owners.setdefault((files[where], *map(row.get, LANDMARKS)), person)) != person:
-            raise InputError(f"{where}: {row['path']} is listed as both {other} and {person}.")
+        owner = owners.setdefault((files[where], *map(row.get, LANDMARKS)), row["person"])
+        if owner != row["person"]:
+            raise InputError(f"{where}: {row['path']} is listed as both {owner} and {row['person']}.")
 
 
 def _landmarks(row: dict[str, str], where: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeGuard
 
 from pydantic import field_validator
 
@@ -11,7 +11,7 @@ from study.config.section import Section
 LONGEST_SIDE = 4096
 
 
-def _is_positive(value: object) -> bool:
+def _is_positive(value: object) -> TypeGuard[int]:
     return type(value) is int and value > 0
 
 

@@ -59,10 +59,11 @@ def choose_reading(
         )
     stacks = [reading for reading in readings if reading.faces[0].ndim > 1]
     preferences: list[Callable[[Reading], object]] = [
-        lambda r: _fits(r.faces[0], options.shape),
         lambda r: _LABEL_NAME.fullmatch(r.labels or ""),
+        lambda r: _fits(r.faces[0], options.shape),
         lambda r: 1 < len(set(r.people)) < len(r.people),  # not a constant or a list of indices
-        lambda r: len(set(r.people)) > 2,  # not a flag such as isTest
+        lambda r: set(r.people) != {"0", "1"},  # not a flag such as isTest
+        lambda r: r.faces[0].ndim > 1 or r.faces[0].size > len(r.faces) / len(set(r.people)),  # not crosswise
         lambda r: not any(_is_flat_copy(r, stack) for stack in stacks),
     ]
     for prefer in preferences:
@@ -137,7 +138,7 @@ def _split(value: Variable, axis: str, count: int | None = None) -> list[np.ndar
 def _fits(face: np.ndarray, shape: tuple[int, int] | None) -> bool:
     """Whether this has the given shape or, without one, a likely shape for a face."""
     if face.ndim == 1:
-        return face.size == math.prod(shape) if shape else math.isqrt(face.size) ** 2 == face.size
+        return shape is None or face.size == math.prod(shape)
     return face.shape[:2] == shape if shape else max(face.shape[:2]) <= 2 * min(face.shape[:2])
 
 

@@ -1,17 +1,20 @@
 """Hand each path in `data.path` to the reader for its packaging."""
 
 import glob
+import os
 from dataclasses import replace
 from pathlib import Path
 
 from study.data import limits, table, variables
 from study.data.arrays import list_arrays
-from study.data.files import find_pictures
+from study.data.files import Found, find_pictures
 from study.data.folders import list_folder
+from study.data.images import is_image
 from study.data.listing import Listing, natural_key
 from study.data.manifest import list_manifest
 from study.data.options import DataOptions
 from study.data.orl import list_orl
+from study.data.video import is_video
 from study.errors import InputError
 
 
@@ -20,7 +23,12 @@ def list_sources(options: DataOptions) -> Listing:
     if options.path is None:
         return list_orl()
     given = options.path if isinstance(options.path, tuple) else (options.path,)
-    return _pool([match for path in given for match in expand(path)], options)
+    paths = [match for path in given for match in expand(path)]
+    if len(paths) > 1 and all(path.is_file() and (is_image(path) or is_video(path)) for path in paths):
+        root = Path(os.path.commonpath([path.absolute() for path in paths]))
+        names = [path.absolute().relative_to(root).as_posix() for path in paths]
+        return list_folder(root, Found(sorted(names, key=natural_key), {}), options.pattern)
+    return _pool(paths, options)
 
 
 def expand(path: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -42,13 +43,22 @@ def read_table(path: Path) -> tuple[dict[int, dict[str, str]], list[str]]:
                 f"{path}, line {line}: more cells than headings. Quote any that holds {delimiter!r}."
             )
         if any(cells) and cells != header:
-            rows[line] = {name: cells[index] if index < len(cells) else "" for name, index in columns.items()}
+            cells += [""] * len(header)
+            rows[line] = {
+                name: cells[i] if name == "path" else _tidy(cells[i]) for name, i in columns.items()
+            }
             limits.IMAGES.check(len(rows), path)
     if not rows:
         raise InputError(f"{path} has no rows below its headings.")
     return rows, [
         heading for index, heading in enumerate(header) if heading and index not in columns.values()
     ]
+
+
+def _tidy(cell: str) -> str:
+    """Without the differences that a spreadsheet does not show: kinds of space, wide letters, 7.0 for 7."""
+    text = re.sub(r"[\s\0\u200b\ufeff]+", " ", unicodedata.normalize("NFKC", cell)).strip()
+    return re.sub(r"^(\d+)\.0+$", r"\1", text)
 
 
 def _plain(heading: str) -> str:
@@ -82,7 +92,7 @@ def _find_header(text: str, path: Path) -> tuple[int, str, list[str]]:
 
 def _rows(text: str, delimiter: str, start: int, path: Path) -> Iterator[tuple[int, list[str]]]:
     body = "".join(text.split("\n", start)[start:])
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             yield start + reader.line_num, [cell.strip() for cell in cells]

@@ -31,7 +31,7 @@ def _read_mat(path: Path) -> dict[str, Variable]:
     seconds = 30 + path.stat().st_size / 1e6
     with tempfile.TemporaryDirectory(prefix="fsr-") as folder:
         target = Path(folder, "variables.npz")
-        command = [sys.executable, "-m", "study.data.matlab", path.absolute(), target]
+        command = [sys.executable, "-m", "study.data.matlab", str(path.absolute()), str(target)]
         try:
             done = subprocess.run(
                 command, capture_output=True, timeout=seconds, cwd=Path(__file__).parents[2]

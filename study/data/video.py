@@ -33,6 +33,10 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
                 raise ValueError("it has no picture")
             stream = video.streams.video[0]
             limits.CLIP_FRAMES.check(stream.frames, path)
+            limits.PIXELS.check(stream.width * stream.height, path)
+            stream.codec_context.options = {
+                "max_pixels": _OPTIONS["max_pixels"]
+            }  # a later frame may be larger
             for count, frame in enumerate(video.decode(stream), 1):
                 limits.CLIP_FRAMES.check(count, path)
                 if frame.is_corrupt:

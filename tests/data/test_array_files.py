@@ -1,0 +1,166 @@
+import zipfile
+
+import h5py
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from study.errors import InputError
+
+
+def by_column(stills):
+    return stills.transpose(0, 2, 1).reshape(len(stills), -1)
+
+
+def cell(items):
+    array = np.empty(len(items), object)
+    array[:] = list(items)
+    return array
+
+
+def names(labels):
+    return [f"s{label + 1}" for label in labels]
+
+
+@pytest.fixture
+def npz(tmp_path):
+    def write(**variables):
+        np.savez(tmp_path / "faces.npz", **variables)
+        return tmp_path / "faces.npz"
+
+    return write
+
+
+NPZ = {
+    "rows": lambda x, y: {"a": x.reshape(33, -1), "b": y},
+    "columns of 0 to 1": lambda x, y: {"a": x.reshape(33, -1).T / 255, "b": y + 1.0},
+    "stack with text": lambda x, y: {"a": x, "b": np.array(names(y))},
+    "stack counted last": lambda x, y: {
+        "a": x.transpose(1, 2, 0).astype(float),
+        "b": np.array(names(y), "S"),
+    },
+    "16-bit": lambda x, y: {"a": x.astype(np.uint16) * 257, "b": y[:, None]},
+    "16-bit shifted": lambda x, y: {"a": x.astype(np.uint16) << 8, "b": y},
+    "12-bit": lambda x, y: {"a": np.rint(x / 255 * 4095).astype(np.uint16), "b": y},
+    "one channel": lambda x, y: {"a": x[..., None], "b": y},
+    "colour": lambda x, y: {"a": np.stack([x] * 3, -1), "b": y},
+    "people interleaved": lambda x, y: {
+        "a": x.reshape(11, 3, -1).swapaxes(0, 1).reshape(33, -1),
+        "b": np.arange(33) % 11,
+    },
+    "flags and indices": lambda x, y: {"a": x, "b": y, "isTest": y % 2, "index": np.arange(33), "seed": 3},
+    "a mean face": lambda x, y: {"X": x.reshape(33, -1), "Y": y, "mean": x[0].ravel()},
+    "scikit-learn's": lambda x, y: {"data": x.reshape(33, -1) / 255, "images": x / 255, "target": y},
+    "objects beside": lambda x, y: {"a": x, "b": y, "about": np.array({"by": "me"})},
+}
+V5 = {
+    "rows": lambda x, y: {"fea": by_column(x) / 255, "gnd": y + 1, "isTest": y % 2},
+    "columns with a char matrix": lambda x, y: {"a": by_column(x).T, "b": names(y)},
+    "stack in a struct": lambda x, y: {"set": {"a": x.transpose(1, 2, 0), "b": cell(names(y))}},
+    "cell per person": lambda x, y: {"a": cell([by_column(x[y == k]).T for k in range(11)])},
+    "cell per face": lambda x, y: {"a": cell(x), "b": y},
+    "table of cells": lambda x, y: {"a": cell(x).reshape(11, 3)},
+}
+V73 = {
+    "rows with text": lambda x, y: {"a": by_column(x).astype(float), "b": names(y)},
+    "stack per person": lambda x, y: {"a": [x[y == k].transpose(1, 2, 0) for k in range(11)]},
+}
+
+
+@pytest.mark.parametrize("layout", NPZ)
+def test_every_npz_layout_gives_the_same_faces(layout, npz, read, orl, stills):
+    assert read(npz(**NPZ[layout](stills, orl.labels))).checksum == orl.checksum
+
+
+@pytest.mark.parametrize("layout", V5)
+def test_every_mat_layout_gives_the_same_faces(layout, tmp_path, read, orl, stills):
+    savemat(tmp_path / "faces.mat", V5[layout](stills, orl.labels), do_compression=True)
+    assert read(tmp_path / "faces.mat").checksum == orl.checksum
+
+
+@pytest.mark.parametrize("layout", V73)
+def test_every_v73_layout_gives_the_same_faces(layout, tmp_path, save_v73, read, orl, stills):
+    assert read(save_v73(tmp_path / "faces.mat", V73[layout](stills, orl.labels))).checksum == orl.checksum
+
+
+def test_equal_cells_of_many_faces_are_not_read_crosswise(tmp_path, read, stills):
+    savemat(tmp_path / "faces.mat", {"a": cell([by_column(stills[:16]), by_column(stills[16:32])])})
+    assert np.array_equal(read(tmp_path / "faces.mat").pixels[:, 0], stills[:32])
+
+
+def test_pose_files_are_pooled_by_list_glob_or_folder(tmp_path, read, orl, stills):
+    paths = [tmp_path / f"Pose{pose}.npz" for pose in (5, 9, 27)]
+    for index, path in enumerate(paths):
+        np.savez(path, fea=stills[index::3], gnd=np.arange(11))
+    for given in paths, tmp_path / "Pose*.npz", tmp_path:
+        assert read(given).checksum == orl.checksum
+
+
+def test_flattened_oblong_faces_ask_for_their_shape(npz, read, orl, stills):
+    narrow = stills[:, :, 2:22]
+    path = npz(a=narrow.reshape(33, -1), b=orl.labels)
+    with pytest.raises(InputError, match=r"data\.shape.*likeliest first: \[24, 20\], .*\[20, 24\]"):
+        read(path)
+    assert np.array_equal(read(path, shape=[24, 20]).pixels[:, 0], narrow)
+    assert "try data.shape=[24, 20]" in read(path, shape=[20, 24]).notes[-1]
+
+
+def test_sideways_faces_are_noticed_and_order_sets_them_upright(npz, read, orl, stills):
+    path = npz(a=by_column(stills), b=orl.labels)
+    assert "data.order=column" in read(path).notes[-1]
+    upright = read(path, order="column")
+    assert upright.checksum == orl.checksum
+    assert not any("look" in note for note in upright.notes)
+
+
+def test_two_likely_label_vectors_need_a_choice(npz, read, orl, stills):
+    path = npz(a=stills, who=orl.labels, light=np.arange(33) % 3)
+    with pytest.raises(InputError, match=r"(?s)data\.labels=who.*data\.labels=light"):
+        read(path)
+    assert read(path, labels="who").checksum == orl.checksum
+    with pytest.raises(InputError, match=r"data\.variable is fea, but .* holds a \(33×24×24\)"):
+        read(path, variable="fea")
+
+
+def test_a_square_matrix_needs_its_axis(npz, read, stills):
+    tiny = stills[:16, ::6, ::6]
+    path = npz(a=tiny.reshape(16, 16).T, b=np.arange(16) // 4)
+    with pytest.raises(InputError, match=r"data\.axis=last"):
+        read(path)
+    assert np.array_equal(read(path, axis="last").pixels[:, 0], tiny)
+
+
+def test_labels_out_of_step_are_refused(npz, read, orl, stills):
+    with pytest.raises(InputError, match=r"one label each.*b \(32\)"):
+        read(npz(a=stills, b=orl.labels[1:]))
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda x: x - x.mean(), lambda x: np.where(x > 99, np.nan, x), lambda x: x * 1e6]
+)
+def test_values_that_are_not_grey_levels_are_refused(spoil, npz, read, orl, stills):
+    with pytest.raises(InputError, match="not grey levels"):
+        read(npz(a=spoil(stills), b=orl.labels))
+
+
+def test_objects_are_never_unpickled(npz, tmp_path, read, stills):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    with pytest.raises(InputError, match="never unpickled"):
+        read(npz(a=stills, b=cell([Trap()] * 33)))
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_a_small_file_that_declares_huge_variables_is_refused(tmp_path, read):
+    with h5py.File(tmp_path / "huge.mat", "w") as file:
+        file.create_dataset("fea", (100_000, 100_000), "u1", chunks=True)
+    with pytest.raises(InputError, match="past the limit"):
+        read(tmp_path / "huge.mat")
+    with zipfile.ZipFile(tmp_path / "huge.npz", "w") as archive, archive.open("fea.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<f8", "fortran_order": False, "shape": (10**14,)}
+        )
+    with pytest.raises(InputError, match=r"huge\.npz cannot be read"):
+        read(tmp_path / "huge.npz")
