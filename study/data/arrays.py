@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from study.data import limits
-from study.data.listing import Entry, Listing
+from study.data.listing import Entry, Listing, some
 from study.data.options import DataOptions
 from study.data.pixels import to_bytes, white_level
 from study.data.readings import choose_reading
@@ -27,7 +27,7 @@ def list_arrays(path: Path, options: DataOptions) -> Listing:
     white = white_level(np.array([(face.min(), face.max()) for face in faces]), what)
     notes = [f"Read {path.name} as {reading}, with white at {white}."]
     if unused := [name for name in variables if name not in (reading.variable, reading.labels)]:
-        notes.append(f"Ignored its other variables: {', '.join(unused)}.")
+        notes.append(f"Ignored its other variables: {some(unused, 12)}.")
     if any(face.ndim == 1 for face in faces):
         by_column = options.order == "column" if options.order else is_matlab
         faces = _unflatten(faces, options.shape, by_column, what, notes)

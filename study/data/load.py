@@ -18,7 +18,7 @@ from study.data.sources import list_sources
 from study.data.subset import choose_images, choose_people
 from study.errors import InputError
 
-_DARK = 64
+_BLACK = 16  # the top of 12 bits in a 16-bit file
 
 
 @naming_unreadable_files()
@@ -40,8 +40,11 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
             f"{next(s.source for s in kept if not s.split)} has no split, though other images do."
         )
     pixels = _read(kept, frames if any(sample.is_clip for sample in kept) else 1, options.size)
-    if pixels.max() < _DARK:
-        notes.append(f"The faces are very dark: the brightest pixel is {pixels.max()} of 255.")
+    if pixels.max() <= _BLACK:
+        raise InputError(
+            f"The faces are all but black: the brightest pixel is {pixels.max()} of 255. If they were scaled to "
+            "unit length, or fill only the low bits of 16-bit files, save them at full range."
+        )
     return Faces(
         pixels=pixels,
         labels=np.array([people[sample.person] for sample in kept]),

@@ -123,6 +123,11 @@ def test_a_damaged_image_stops_the_load_and_is_named(damage, write_faces, read):
         read(folder)
 
 
+def test_faces_in_the_low_bits_of_deep_files_are_not_crushed_silently(write_faces, read):
+    with pytest.raises(InputError, match="all but black"):
+        read(write_faces("s{person}/{number}.png", lambda face: face.astype(np.uint16) * 16))
+
+
 def test_a_broken_link_is_named(write_faces, read):
     folder = write_faces("s{person}/{number}.pgm")
     (folder / "s12").symlink_to("unmounted")
