@@ -42,8 +42,8 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
     pixels = _read(kept, frames if any(sample.is_clip for sample in kept) else 1, options.size)
     if pixels.max() <= _BLACK:
         raise InputError(
-            f"The faces are all but black: the brightest pixel is {pixels.max()} of 255. If they were scaled to "
-            "unit length, or fill only the low bits of 16-bit files, save them at full range."
+            f"The faces are all but black: the brightest pixel is {pixels.max()} of 255. If they were "
+            "scaled to unit length, or fill only the low bits of 16-bit files, save them at full range."
         )
     return Faces(
         pixels=pixels,
@@ -61,7 +61,7 @@ def _by_person(entries: list[Entry], options: DataOptions) -> list[Entry]:
     """The chosen people's entries, people in natural order."""
     groups = defaultdict(list)
     for entry in entries:
-        groups[unicodedata.normalize("NFC", entry.person)].append(entry)
+        groups[unicodedata.normalize("NFKC", entry.person)].append(entry)
     people = choose_people(sorted(groups, key=natural_key), options.subjects)
     return [replace(entry, person=person) for person in people for entry in groups[person]]
 

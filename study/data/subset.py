@@ -16,7 +16,7 @@ def choose_people(people: list[str], subjects: int | tuple[str, ...] | None) -> 
         if subjects > len(people):
             raise InputError(f"data.subjects asks for {subjects} people, but the data has {len(people)}.")
         return people[:subjects]
-    wanted = {unicodedata.normalize("NFC", name) for name in subjects}
+    wanted = {unicodedata.normalize("NFKC", name) for name in subjects}
     if unknown := sorted(wanted.difference(people), key=natural_key):
         raise InputError(f"data.subjects names {some(unknown)}, but the people are {some(people, 10)}.")
     return [person for person in people if person in wanted]
