@@ -1,6 +1,7 @@
 """The interface of a super-resolution method."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,9 @@ class Method(Component):
 
     def defaults(self, setting: Setting) -> dict[str, Any]:
         return {"psf_sigma": setting.camera.psf_sigma}
+
+    def assumed(self, camera: Camera) -> Camera:
+        return camera if self.psf_sigma is None else replace(camera, psf_sigma=self.psf_sigma)
 
     def fit(self, faces: np.ndarray, camera: Camera, rng: np.random.Generator) -> Arrays:
         """Learn a prior from high-resolution `faces [n, height, width]`."""

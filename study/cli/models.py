@@ -1,0 +1,91 @@
+"""Commands that put a winner to use: export, reconstruct, identify."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from study import api
+from study.cli.display import show_table
+from study.cli.options import WORKSPACE, Folder, Json, Overrides, Target, print_json
+
+app = typer.Typer()
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL")]
+Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images, folders of them, or clips.")]
+Clips = Annotated[bool, typer.Option("--clips", help="Take each folder of images as the frames of one clip.")]
+MethodFolder = Annotated[
+    Path, typer.Option(metavar="DIR", help="Where the model's method is, if it is your own.")
+]
+
+
+@app.command()
+def export(
+    target: Target,
+    overrides: Overrides = None,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to write.")] = Path("model.fsr"),
+    probes: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the test probes here.")
+    ] = None,
+    workspace: Folder = WORKSPACE,
+    as_json: Json = False,
+) -> None:
+    """Write a study's winner as one model file."""
+    with redirect_stdout(sys.stderr):
+        model = api.export(target, *overrides or (), workspace=workspace, probes=probes)
+    model.save(out)
+    if as_json:
+        return print_json({"model": str(out)} | model.about)
+    parts = f"{model.about['method']['name']} and {model.about['recognizer']['name']}"
+    print(
+        f"Wrote {out}: {parts}, for {len(model.people)} people and {'×'.join(map(str, model.camera.low_shape))} frames"
+    )
+
+
+def _load(path: Path, paths: list[Path], clips: bool, method_folder: Path) -> tuple[Any, Any]:
+    from study.data.inputs import read_inputs
+    from study.model import Model
+
+    with redirect_stdout(sys.stderr):
+        model = Model.load(path, method_folder)
+        inputs = read_inputs(paths, model.camera.frames, model.camera.low_shape, as_clips=clips)
+        for note in inputs.notes:
+            print(note)
+    return model, inputs
+
+
+@app.command()
+def reconstruct(
+    model: ModelFile,
+    inputs: Inputs,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path("reconstructed"),
+    clips: Clips = False,
+    method_folder: MethodFolder = Path(),
+    as_json: Json = False,
+) -> None:
+    """Estimate high-resolution faces with an exported model."""
+    from study.workflows import apply
+
+    written = apply.reconstruct(*_load(model, inputs, clips, method_folder), out)
+    print_json(written) if as_json else print(f"Wrote {len(written)} faces to {out}")
+
+
+@app.command()
+def identify(
+    model: ModelFile,
+    inputs: Inputs,
+    top: Annotated[int, typer.Option(min=1, help="Candidates for each input.")] = 5,
+    clips: Clips = False,
+    method_folder: MethodFolder = Path(),
+    as_json: Json = False,
+) -> None:
+    """Rank an exported model's people for each input, nearest first."""
+    from study.workflows import apply
+
+    answers = apply.identify(*_load(model, inputs, clips, method_folder), top)
+    if as_json:
+        return print_json(answers)
+    rows = ([a["source"] if c["rank"] == 1 else "", *c.values()] for a in answers for c in a["candidates"])
+    show_table(["input", "rank", "person", "distance"], rows)

@@ -1,0 +1,91 @@
+"""Commands that compute: sweep, run, reproduce."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from study import api
+from study.cli import display
+from study.cli.options import (
+    WORKSPACE,
+    Arguments,
+    Folder,
+    Json,
+    Overrides,
+    Target,
+    config_and_overrides,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from study.workflows.plan import Plan
+
+app = typer.Typer()
+
+
+@app.command()
+def sweep(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
+    """Run, resume or extend a study.
+
+    CONFIG is a YAML file or a preset: orl (the default), pie-kim, pie-gunturk, pie-tiny, yaleb-tiny, video.
+    """
+    from study.config.reading import read_configs
+    from study.workflows.plan import Plan
+
+    with redirect_stdout(sys.stderr):  # a user's method may print
+        plans = [Plan(config) for config in read_configs(*config_and_overrides(arguments))]
+    carry_out(plans, workspace, as_json)
+
+
+def carry_out(plans: "list[Plan]", workspace: Path, as_json: bool) -> None:
+    from study.cli.progress import ProgressBar
+
+    summaries = []
+    for plan in plans:
+        with redirect_stdout(sys.stderr), ProgressBar() as progress:
+            summaries.append(api.carry_out(plan, workspace, progress).summary)
+        if not as_json:
+            display.show_sweep(summaries[-1], workspace)
+    if as_json:
+        print_json(summaries if len(summaries) > 1 else summaries[0])
+
+
+@app.command()
+def run(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
+    """Score one configuration on all probes, beside its controls."""
+    config, overrides = config_and_overrides(arguments)
+    with redirect_stdout(sys.stderr):
+        summary = api.run(config, *overrides, workspace=workspace).summary
+        for note in summary["notes"]:
+            print(note)
+    if as_json:
+        return print_json(summary)
+    print(f"{summary['config']['name']}, recognised by {summary['config']['recognizer']['name']}: ", end="")
+    display.show_scores(summary, summary["config"]["method"]["name"], "probes")
+    if summary["run_id"]:
+        print(f"\nLogged as run {summary['run_id']}")
+
+
+@app.command()
+def reproduce(
+    target: Target, overrides: Overrides = None, workspace: Folder = WORKSPACE, as_json: Json = False
+) -> None:
+    """Recompute a winner or a run, and compare with the record.
+
+    Exits 1 if the data, code, versions or metrics differ. data.path=PATH says where the faces are now.
+    """
+    with redirect_stdout(sys.stderr):
+        outcome = api.reproduce(target, *overrides or (), workspace=workspace)
+    if as_json:
+        print_json({"match": outcome.match} | asdict(outcome))
+    else:
+        rows = [[name, *pair] for name, pair in outcome.metrics.items() if name.endswith(("rate", "psnr"))]
+        display.show_table(["", "recorded", "recomputed"], rows)
+        print(f"\nRun {outcome.run_id} {'matches' if outcome.match else 'does not match'} its record.")
+        for kind, lines in outcome.differences.items():
+            print(f"Different {kind}:", *lines, sep="\n  ")
+    raise typer.Exit(0 if outcome.match else 1)

@@ -1,0 +1,1 @@
+"""Finding and building the methods and recognisers that a config names."""

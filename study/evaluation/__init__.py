@@ -1,0 +1,1 @@
+"""Scoring one configuration: plain functions, joined into a graph that any executor can run."""

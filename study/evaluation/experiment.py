@@ -1,0 +1,131 @@
+"""What a config fixes for a study: the faces, the camera and the splits."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from study.component import Setting
+from study.components.catalog import build, settle
+from study.config.messages import BadKey
+from study.config.schema import Config
+from study.data.faces import Faces
+from study.data.load import load
+from study.data.options import DataOptions
+from study.evaluation.probe_set import ProbeSet, Sampler
+from study.methods.base import Method
+from study.protocol import Fold, Protocol
+from study.recognizers.base import Recognizer
+
+BRIEF_PIXELS = 1 << 25
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A method and a recogniser, ready to be scored."""
+
+    method: Method
+    recognizer: Recognizer
+    config: Config
+    """The complete config that gives this candidate."""
+
+
+def load_faces(config: Config) -> tuple[Faces, Faces | None]:
+    """The config's faces, and its real low-resolution probes if it has any."""
+    faces, scale = load(config.data, config.camera.frames), config.camera.scale
+    if any(side % scale or side < 2 * scale for side in faces.shape):
+        fitting = [max(2, round(side / scale)) * scale for side in faces.shape]
+        size = "×".join(map(str, faces.shape))
+        raise BadKey(
+            "camera.scale", f"{scale} does not divide {size} faces into frames; set data.size='{fitting}'"
+        )
+    if config.data.probes is None:
+        return faces, None
+    low = [side // scale for side in faces.shape]
+    layout = {key: getattr(config.data, key) for key in ("pattern", "order")}
+    shape = low if config.data.shape else None
+    options = DataOptions.model_validate(layout | {"path": config.data.probes, "size": low, "shape": shape})
+    probes = load(options, config.camera.frames)
+    if config.data.subjects and (chosen := tuple(name for name in probes.people if name in faces.people)):
+        probes = load(options.model_copy(update={"subjects": chosen}), config.camera.frames)
+    return faces, probes
+
+
+class Experiment:
+    """`tuning` splits the probes into validation and test; without it they are one set."""
+
+    def __init__(
+        self, config: Config, *, tuning: bool, data: tuple[Faces, Faces | None] | None = None
+    ) -> None:
+        self.config = config
+        self.faces, recorded = data or load_faces(config)
+        self.probe_faces = recorded or self.faces
+        self.has_truth = recorded is None
+        self.camera = config.camera.build(self.faces.shape)
+        protocol = Protocol(self.faces, self.probe_faces, config.protocol, config.seed)
+        self.people = protocol.people
+        self._validation, self._test = (
+            protocol.validation_and_test() if tuning else ([], protocol.all_probes())
+        )
+        self.notes = [
+            *self.faces.notes,
+            *(recorded.notes if recorded else ()),
+            *dict.fromkeys(protocol.notes),
+        ]
+        folds = self._validation + self._test
+        training, gallery = (
+            min(len(getattr(fold, part)) for fold in folds) for part in ("training", "gallery")
+        )
+        self.setting = Setting(self.camera, training, gallery, len(self.people))
+        pixels = self.camera.frames * int(np.prod(self.faces.shape))
+        self.gallery_sampler = Sampler(self.faces, self.people, pixels)
+        self.probe_sampler = Sampler(self.probe_faces, self.people, pixels, recorded=not self.has_truth)
+        self.is_brief = pixels * sum(len(fold.probes) + len(fold.gallery) for fold in folds) < BRIEF_PIXELS
+
+    @cached_property
+    def validation(self) -> ProbeSet:
+        return self._probe_set(self._validation)
+
+    @cached_property
+    def test(self) -> ProbeSet:
+        """The held-out probes of a sweep; all probes if nothing is tuned."""
+        return self._probe_set(self._test)
+
+    def _probe_set(self, folds: list[Fold]) -> ProbeSet:
+        return ProbeSet(folds, self.gallery_sampler, self.probe_sampler)
+
+    @cached_property
+    def checksum(self) -> str:
+        if self.has_truth:
+            return self.faces.checksum
+        return hashlib.sha256((self.faces.checksum + self.probe_faces.checksum).encode()).hexdigest()
+
+    @cached_property
+    def split_digest(self) -> str:
+        """Equal where the same samples have the same roles."""
+        folds = self._validation + self._test
+        parts = [part.tolist() for fold in folds for part in (fold.training, fold.gallery, fold.probes)]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+    def candidate(self, config: Config | None = None) -> Candidate:
+        """The method and recogniser of `config`, by default the experiment's own."""
+        config = config or self.config
+        sections: dict[str, Any] = {
+            section: settle(section, getattr(config, section), self.setting, config.method_folder)
+            for section in ("method", "recognizer")
+        }
+        method, recognizer = (build(name, values, config.method_folder) for name, values in sections.items())
+        return Candidate(method, recognizer, config.model_copy(update=sections))
+
+    def checked(self, config: Config | None = None) -> Candidate:
+        """As `candidate`, but raises BadKey if its parameters cannot work together."""
+        candidate = self.candidate(config)
+        assumed = replace(self.setting, camera=candidate.method.assumed(self.camera))
+        for section, setting in (("method", assumed), ("recognizer", self.setting)):
+            try:
+                getattr(candidate, section).check(setting)
+            except ValueError as error:
+                raise BadKey(section, f"infeasible: {error}") from None
+        return candidate

@@ -1,0 +1,25 @@
+"""Choosing the executor that a config asks for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from study.config.schema import Config
+from study.execution.disk_cache import DiskCache
+from study.execution.inline import InlineExecutor
+from study.execution.ray_session import ray_session
+from study.execution.steps import Executor
+from study.provenance import cache_version
+
+
+@contextmanager
+def executor_for(config: Config, cache: Path | None, *, brief: bool = False) -> Iterator[Executor]:
+    """`brief` work would end before a local Ray has started, so it runs in this process."""
+    disk = DiskCache(cache, cache_version()) if cache else None
+    if config.compute.address == "inline" or (brief and config.compute.address == "local"):
+        yield InlineExecutor(disk, config.search.timeout)
+        return
+    with ray_session(config.compute):
+        from study.execution.on_ray import RayExecutor  # Ray reads the session's environment on import
+
+        yield RayExecutor(disk, config.search.timeout)

@@ -1,0 +1,33 @@
+"""What code and which packages computed a result."""
+
+import hashlib
+import platform
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import fsr_core
+
+PACKAGES = ("numpy", "scipy", "pillow", "av", "pydantic", "ray", "optuna", "mlflow")
+
+
+@cache
+def code_digest() -> str:
+    """Of fsr's own source, so that it tells uncommitted edits and releases apart alike."""
+    digest = hashlib.sha256()
+    for package in (Path(fsr_core.__file__).parent, Path(__file__).parent):
+        for path in sorted(package.rglob("*.py")):
+            digest.update(path.read_text("utf-8").encode())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def versions() -> dict[str, str]:
+    from study import __version__
+
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"fsr": __version__, "python": python} | {name: metadata.version(name) for name in PACKAGES}
+
+
+def cache_version() -> str:
+    return f"{code_digest()}-{metadata.version('numpy')}"

@@ -1,0 +1,1 @@
+"""Optuna: proposing trials, and keeping the finished ones."""

@@ -1,0 +1,140 @@
+"""Optuna's ask and tell, in an order that makes a parallel search repeat exactly.
+
+Trial n is asked for when trials up to n - concurrency have been told and the ones between are
+running, by a sampler seeded with n. What is proposed so depends neither on the number of workers
+nor on which trial ends first, and a resumed study only has to rebuild that window.
+"""
+
+import heapq
+import warnings
+from collections.abc import Callable, Container
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna import samplers
+from optuna.trial import FrozenTrial, TrialState
+
+from study.config.schema import SearchOptions
+from study.config.space import Axis
+from study.search.grid import Grid
+from study.search.translation import distribution, frozen
+from study.search.trial import Trial
+
+Params = dict[str, Any]
+
+REDRAWS = 50
+"""How often an infeasible proposal is drawn again before its trial is given up."""
+BEST, LATEST = 50, 250
+"""TPE models this many of the best and of the latest trials, so that asking never slows down."""
+TIE_BREAK = 1e-7
+"""The margin's weight in what the sampler is told: too small to outweigh one probe."""
+
+
+class _BoundedHistory(optuna.storages.InMemoryStorage):
+    def get_all_trials(
+        self, study_id: int, deepcopy: bool = True, states: Container[TrialState] | None = None
+    ) -> list[FrozenTrial]:
+        trials = super().get_all_trials(study_id, deepcopy, states)
+        if len(trials) <= BEST + LATEST:
+            return trials
+        trials = [trial for trial in trials if trial.state != TrialState.FAIL]
+        best = heapq.nlargest(BEST, trials[:-LATEST], key=lambda trial: trial.value or 0)
+        return sorted(best, key=lambda trial: trial.number) + trials[-LATEST:]
+
+
+class Proposer:
+    """`starts` are the first trials' parameters; `feasible` says whether a draw is worth a trial."""
+
+    def __init__(
+        self,
+        axes: list[Axis],
+        options: SearchOptions,
+        seed: int,
+        starts: list[Params],
+        feasible: Callable[[Params], bool],
+    ) -> None:
+        self._axes, self._kind, self._seed, self._starts, self._feasible = (
+            axes,
+            options.sampler,
+            seed,
+            starts,
+            feasible,
+        )
+        self._distributions = {axis.name: distribution(axis) for axis in axes}
+        self._grid = Grid(axes, starts[0]) if options.sampler == "grid" else None
+        self.limit = min(options.trials, self._grid.size) if self._grid else options.trials
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        storage = _BoundedHistory() if options.sampler == "tpe" else optuna.storages.InMemoryStorage()
+        self._study = optuna.create_study(storage=storage, direction="maximize")
+        self._storage, self._running = storage, dict[int, int]()
+
+    def ask(self, number: int, known: Params | None = None) -> Params:
+        """`known` is what this trial had before an interruption."""
+        if self._grid:
+            return known or self._grid.point(number)
+        if number < len(self._starts):
+            return self._enter(number, known or self._starts[number])
+        if known and self._kind != "cmaes":  # which keeps state between draws, and must make them again
+            return self._enter(number, known)
+        for attempt in range(REDRAWS):
+            drawn, params = self._draw(number, attempt)
+            if self._feasible(params) or attempt == REDRAWS - 1:
+                break
+            self._study.tell(drawn, state=TrialState.FAIL)
+        self._running[number] = drawn
+        return known or params
+
+    def tell(self, trial: Trial) -> None:
+        """A pruned trial counts with the rate that it had reached."""
+        if self._grid:
+            return
+        own = self._running.pop(trial.number)
+        if trial.state == "failed":
+            self._storage.set_trial_state_values(own, TrialState.FAIL)
+        else:
+            rate, margin = trial.merit
+            self._storage.set_trial_state_values(own, TrialState.COMPLETE, [rate + TIE_BREAK * margin])
+
+    def _enter(self, number: int, params: Params) -> Params:
+        self._running[number] = self._storage.create_new_trial(
+            0, frozen(self._axes, params, TrialState.RUNNING)
+        )
+        return params
+
+    def _draw(self, number: int, attempt: int) -> tuple[int, Params]:
+        seed = int(np.random.SeedSequence([self._seed, number, attempt]).generate_state(1)[0])
+        params: Params = {}
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self._study.sampler = self._sampler(seed, attempt)
+            drawn = self._study.ask()
+            for axis in self._axes:
+                if axis.applies(params):
+                    params[axis.key] = axis.nearest(
+                        _suggest(drawn, axis.name, self._distributions[axis.name])
+                    )
+                    self._store_exactly(drawn.number, axis, params[axis.key])
+        return drawn.number, params
+
+    def _store_exactly(self, own: int, axis: Axis, value: Any) -> None:
+        """The sampler must remember 1.2, as a resumed study will, and not its own 1.2000000000000002."""
+        kind = self._distributions[axis.name]
+        self._storage.set_trial_param(own, axis.name, kind.to_internal_repr(value), kind)
+
+    def _sampler(self, seed: int, attempt: int) -> samplers.BaseSampler:
+        if self._kind == "random" or attempt >= REDRAWS // 5:
+            return samplers.RandomSampler(seed)
+        if self._kind == "cmaes":
+            return samplers.CmaEsSampler(seed=seed, warn_independent_sampling=False)
+        contested = any(axis.contested for axis in self._axes)
+        return samplers.TPESampler(seed=seed, multivariate=True, group=contested)
+
+
+def _suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:
+    if isinstance(kind, optuna.distributions.CategoricalDistribution):
+        return trial.suggest_categorical(name, kind.choices)
+    suggest = (
+        trial.suggest_int if isinstance(kind, optuna.distributions.IntDistribution) else trial.suggest_float
+    )
+    return suggest(name, kind.low, kind.high, step=kind.step, log=kind.log)

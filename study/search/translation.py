@@ -1,0 +1,46 @@
+"""Axes and trials in Optuna's terms."""
+
+from datetime import datetime
+from typing import Any
+
+from optuna import distributions, trial
+
+from study.config.domain import Choices
+from study.config.space import Axis
+
+STATES = {
+    "complete": trial.TrialState.COMPLETE,
+    "pruned": trial.TrialState.PRUNED,
+    "failed": trial.TrialState.FAIL,
+}
+
+
+def distribution(axis: Axis) -> distributions.BaseDistribution:
+    domain = axis.domain
+    if isinstance(domain, Choices):
+        return distributions.CategoricalDistribution(domain.choices)
+    if axis.whole:
+        return distributions.IntDistribution(
+            int(domain.low), int(domain.high), domain.log, int(domain.step or 1)
+        )
+    return distributions.FloatDistribution(domain.low, domain.high, domain.log, domain.step)
+
+
+def frozen(
+    axes: list[Axis],
+    params: dict[str, Any],
+    state: trial.TrialState,
+    value: float | None = None,
+    started: datetime | None = None,
+    **attributes: Any,
+) -> trial.FrozenTrial:
+    active = [axis for axis in axes if axis.applies(params)]
+    made = trial.create_trial(
+        state=state,
+        value=value,
+        params={axis.name: params[axis.key] for axis in active},
+        distributions={axis.name: distribution(axis) for axis in active},
+        user_attrs=attributes,
+    )
+    made.datetime_start = started or made.datetime_start
+    return made

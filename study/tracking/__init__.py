@@ -1,0 +1,1 @@
+"""MLflow: logging runs, reading them back, and serving the UI."""

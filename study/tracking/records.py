@@ -1,0 +1,65 @@
+"""What a run holds: the names of its parameters, metrics, tags and files."""
+
+import io
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from PIL import Image
+
+from study.components.user_code import source_digest, sources_of
+from study.config.schema import flatten
+from study.evaluation.experiment import Candidate, Experiment
+from study.provenance import code_digest, versions
+from study.tracking.tracker import RunRecord
+from study.workspace import FORMAT
+
+CONFIG_FILE = "config.json"
+IMAGE_KEY = "sheet"
+_IMAGE = f"images/{IMAGE_KEY}+step+0+timestamp+0+0"
+SHEET_FILE = f"{_IMAGE}.png"
+"""Named as `log_image` names it, for the UI's image grid, but without the random part: it can be sent twice."""
+
+
+def provenance(experiment: Experiment, candidate: Candidate) -> dict[str, str]:
+    tags = {"fsr.data": experiment.checksum, "fsr.split": experiment.split_digest, "fsr.code": code_digest()}
+    tags |= {"fsr.method_code": digest} if (digest := source_digest(candidate.method)) else {}
+    return tags | {"fsr.versions": json.dumps(versions()), "fsr.format": str(FORMAT)}
+
+
+def measured(score: Mapping[str, float | None], prefix: str = "") -> dict[str, float]:
+    return {prefix + name: value for name, value in score.items() if value is not None}
+
+
+def run_record(
+    experiment: Experiment,
+    candidate: Candidate,
+    *,
+    key: str,
+    name: str,
+    metrics: dict[str, float],
+    tags: dict[str, str],
+    sheet: bytes | None = None,
+    params: dict[str, Any] | None = None,
+    files: dict[str, bytes] | None = None,
+    **timing: Any,
+) -> RunRecord:
+    """A run with the candidate's complete config and all that `reproduce` needs."""
+    config = candidate.config.dump()
+    settings = flatten(
+        {section: value for section, value in config.items() if section not in ("name", "search")}
+    )
+    params = {name: value for name, value in settings.items() if value is not None} | (params or {})
+    files = {CONFIG_FILE: json.dumps(config, indent=2).encode()} | (files or {})
+    tags = provenance(experiment, candidate) | tags
+    if sheet:
+        thumbnail = io.BytesIO()
+        Image.open(io.BytesIO(sheet)).save(thumbnail, "WEBP", quality=85, method=0)
+        files |= {SHEET_FILE: sheet, f"{_IMAGE}+compressed.webp": thumbnail.getvalue()}
+        tags["mlflow.loggedImages"] = "True"
+    return RunRecord(key, name, params, metrics, tags, files, **timing)
+
+
+def source_files(candidate: Candidate) -> dict[str, bytes]:
+    sources = sources_of.get(type(candidate.method))
+    return {f"method/{path}": text for _, path, text in sources.modules} if sources else {}

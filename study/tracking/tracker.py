@@ -1,0 +1,167 @@
+"""Reading and writing MLflow through its client. Every write can be repeated without harm."""
+
+import logging
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from filelock import FileLock
+
+from study.errors import InputError, Stopped, redact
+from study.files import replacing
+from study.tracking.artifacts import database_of, repository
+from study.workspace import Workspace, slug
+
+PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+"""Without these MLflow contacts its makers."""
+NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+"""MLflow's own retries can block for minutes, and can create a run twice."""
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    key: str
+    """Made of hexadecimal digits, letters and dashes; one run has it."""
+    name: str
+    params: dict[str, Any]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+    files: dict[str, bytes] = field(default_factory=dict)
+    status: str = "FINISHED"
+    started: float = field(default_factory=time.time)
+    finished: float = field(default_factory=time.time)
+
+
+def sqlite_uri(path: Path) -> str:
+    return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
+
+
+class Tracker:
+    """MLflow is imported when `client` is first used, which a sweep does in the background."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.uri = workspace.tracking or sqlite_uri(workspace.database)
+        self.database = database_of(self.uri)
+        """None for a server."""
+        if not self.database:
+            self._address_server()
+        self._experiments: dict[str, str] = {}
+
+    def _address_server(self) -> None:
+        url = urlsplit(self.uri)
+        if url.scheme not in ("http", "https"):
+            raise InputError(
+                redact(f"the MLflow URI should start with http, https or sqlite, not be {self.uri}")
+            )
+        for part, name in ((url.username, "USERNAME"), (url.password, "PASSWORD")):
+            if part:
+                os.environ[f"MLFLOW_TRACKING_{name}"] = unquote(part)
+        self.uri = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
+        os.environ.update(NO_RETRIES)
+
+    @cached_property
+    def client(self) -> Any:
+        os.environ.update(PRIVATE | {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"})
+        import mlflow
+        from mlflow.store.artifact.artifact_repository_registry import get_registered_artifact_repositories
+
+        for name in ("mlflow", "alembic"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        get_registered_artifact_repositories()["mlflow-artifacts"] = repository  # type: ignore[assignment]
+        if self.database:
+            self.database.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.database.with_name(f".{self.database.name}.lock")):
+                if not self.database.exists():
+                    with replacing(self.database) as draft:  # a kill must not leave half a schema
+                        mlflow.MlflowClient(sqlite_uri(draft))
+        return mlflow.MlflowClient(self.uri)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.database is not None and not self.database.exists()
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Tells MLflow's failures in one line."""
+        try:
+            yield
+        except Exception as error:
+            if not type(error).__module__.startswith(("mlflow", "sqlalchemy", "sqlite3", "requests")):
+                raise
+            reason = str(error).strip().splitlines()[0]
+            raise Stopped(redact(f"MLflow at {self.uri} failed: {reason:.300}")) from None
+
+    def find_experiment(self, name: str) -> Any:
+        return self.client.get_experiment_by_name(_experiment_name(name))
+
+    def experiment(self, name: str) -> str:
+        """The id of the experiment `name`, which is made or restored if need be."""
+        if name not in self._experiments:
+            if found := self.find_experiment(name):
+                if found.lifecycle_stage != "active":
+                    self.client.restore_experiment(found.experiment_id)
+                self._experiments[name] = found.experiment_id
+            else:
+                location = f"mlflow-artifacts:/{slug(name)}" if self.database else None
+                tags = {"mlflow.experimentKind": "custom_model_development"}
+                self._experiments[name] = self.client.create_experiment(
+                    _experiment_name(name), location, tags
+                )
+        return self._experiments[name]
+
+    def runs(self, experiment: str, **tags: str) -> list[Any]:
+        """The experiment's runs with these `fsr.` tags, latest first. The values are ours, never users' text."""
+        if not (found := self.find_experiment(experiment)):
+            return []
+        wanted = " AND ".join(f"tags.`fsr.{name}` = '{value}'" for name, value in tags.items())
+        return list(self.client.search_runs([found.experiment_id], wanted))
+
+    def put(self, experiment: str, record: RunRecord, *, is_new: bool = False) -> str:
+        """Create or complete the run with the record's key. `is_new` saves looking for it."""
+        from mlflow.entities import Metric, Param, RunTag
+
+        earlier = [] if is_new else self.runs(experiment, key=record.key)
+        tags = record.tags | {"fsr.key": record.key, "mlflow.runName": record.name}
+        if earlier:
+            run, late_tags = earlier[0], [RunTag(name, value) for name, value in tags.items()]
+        else:
+            run, late_tags = (
+                self.client.create_run(self.experiment(experiment), _ms(record.started), tags),
+                [],
+            )
+        run_id = run.info.run_id
+        metrics = [Metric(name, value, _ms(record.finished), 0) for name, value in record.metrics.items()]
+        params = [
+            Param(name, str(value)) for name, value in record.params.items() if name not in run.data.params
+        ]
+        self.client.log_batch(run_id, metrics, params, late_tags, synchronous=True)
+        self.attach(run_id, record.files)
+        self.client.set_terminated(run_id, record.status, _ms(record.finished))
+        return run_id
+
+    def attach(self, run_id: str, files: dict[str, bytes]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in files.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            self.client.log_artifacts(run_id, folder)
+
+    def fetch(self, run_id: str, name: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(self.client.download_artifacts(run_id, name, folder)).read_bytes()
+
+
+def _experiment_name(name: str) -> str:
+    """MLflow's own `Default` keeps artifacts in the current folder."""
+    return "Default (fsr)" if name == "Default" else name
+
+
+def _ms(seconds: float) -> int:
+    return int(seconds * 1000)

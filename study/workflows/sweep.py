@@ -1,0 +1,119 @@
+"""A whole sweep: open or resume the study, search on validation, then score the winner on test."""
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from study.errors import EvaluationFailed, Stopped
+from study.evaluation.pipeline import Pipeline
+from study.execution.choice import executor_for
+from study.execution.steps import Executor
+from study.search.store import StudyRecord, StudyStore, writing
+from study.search.trial import Trial, best_of
+from study.tracking.courier import Courier
+from study.tracking.tracker import Tracker
+from study.workflows.plan import Plan
+from study.workflows.study_log import StudyLog
+from study.workflows.trial_loop import TrialLoop
+from study.workflows.verdict import judge
+from study.workspace import Workspace
+
+HOPELESS_AFTER = 10
+"""Failures without a single success after which a sweep gives up."""
+
+
+class Observer:
+    """Hears how a sweep goes; this one says nothing."""
+
+    def say(self, text: str) -> None:
+        pass
+
+    def advance(self, done: int, total: int, best: Trial | None) -> None:
+        pass
+
+
+def sweep(plan: Plan, workspace: Workspace, observer: Observer) -> StudyRecord:
+    config = plan.config
+    deadline = time.monotonic() + (config.search.budget or math.inf)
+    workspace = workspace.of(config.name)
+    tracker = Tracker(workspace)
+    with writing(workspace, config.name) as store:
+        earlier = store.read()
+        store.define(plan.definition(), keep=earlier if earlier and plan.resumes(earlier) else None)
+        workspace.enrol(config.name)
+        record = _read(store)
+        for note in plan.experiment.notes:
+            observer.say(note)
+        observer.say(f"Logging to {tracker.database or tracker.uri}")
+        with Courier(tracker) as courier:
+            log = StudyLog(plan, record, store, workspace, tracker, courier)
+            _Sitting(plan, store, log, observer).run(record, workspace, deadline)
+            if not courier.wait():
+                problem = f"{courier.error}\nNo trial is lost: the same command logs what is missing."
+                if tracker.database:
+                    raise Stopped(problem)
+                observer.say(problem)
+        record = _read(store)
+    if not record.best:
+        raise Stopped(f"all {len(record.trials)} trials failed; the last one: {record.trials[-1].reason}")
+    return record
+
+
+def _read(store: StudyStore) -> StudyRecord:
+    record = store.read()
+    assert record
+    return record
+
+
+@dataclass
+class _Sitting:
+    """What one command adds to a study."""
+
+    plan: Plan
+    store: StudyStore
+    log: StudyLog
+    observer: Observer
+
+    def run(self, record: StudyRecord, workspace: Workspace, deadline: float) -> None:
+        plan, loop, best = self.plan, TrialLoop(self.plan, record.trials), record.best
+        unlogged = [trial for trial in record.trials if not trial.run_id]
+        is_over = len(record.trials) >= loop.limit
+        if record.trials:
+            self.observer.say(f"Resuming {record.name} after {len(record.trials)} trials")
+        if is_over and not unlogged and (not best or self.store.noted("crowned") == best.number):
+            return
+        self.observer.advance(len(record.trials), loop.limit, best)
+        pipeline = Pipeline(plan.experiment, plan.experiment.validation)
+        with executor_for(plan.config, workspace.cache) as executor:
+            for trial in unlogged:
+                if self.log.lacks_picture(trial):  # the study goes on in another workspace
+                    self.log.hold(
+                        trial.number,
+                        executor.compute([pipeline.score(plan.candidate(trial.params))])[0].sheet,
+                    )
+                self.log.send(trial, is_new=False)
+            for trial, sheet in () if is_over else loop.run(pipeline, executor, deadline):
+                self.log.hold(trial.number, sheet)
+                self.store.add(trial, plan.axes)
+                self.log.send(trial, is_new=True)
+                best = best_of([best, trial] if best else [trial])
+                self.observer.advance(trial.number + 1, loop.limit, best)
+                if not best and trial.number + 1 >= len(record.trials) + HOPELESS_AFTER:
+                    return
+            if best and self.store.noted("crowned") != best.number:
+                self._crown(best, pipeline, executor)
+
+    def _crown(self, winner: Trial, pipeline: Pipeline, executor: Executor) -> None:
+        plan, candidate = self.plan, self.plan.candidate(winner.params)
+        steps = pipeline.controls(candidate)
+        rivals = {}
+        for name, rival in plan.rivals(winner.params).items():
+            with suppress(EvaluationFailed):  # an untuned method may be the very thing that fails
+                executor.compute([step := pipeline.score(rival)])
+                rivals[name], steps[name] = rival, step
+        verdict = judge(plan.experiment, executor, candidate, **rivals)
+        controls = dict(zip(steps, executor.compute(list(steps.values())), strict=True))
+        controls.pop("start", None)  # which is trial 0
+        self.store.note("result", verdict.result | {"winner": winner.number})
+        self.log.crown(winner, verdict, controls)

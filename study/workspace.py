@@ -1,0 +1,93 @@
+"""The one movable folder that holds a user's studies, and the servers that may stand in for parts of it."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from study.errors import InputError, redact
+from study.files import write_whole
+
+FORMAT = 1
+"""Of the folder's layout and of what a study keeps in Optuna and MLflow."""
+DEFAULT = Path("fsr-runs")
+
+
+def check_format(found: object, what: object, known: int = FORMAT) -> None:
+    if found != known:
+        raise InputError(
+            f"{what} has format {found}, and this release of fsr reads format {known}; upgrade fsr"
+        )
+
+
+def slug(name: str) -> str:
+    """A folder name for any text, distinct also on file systems that ignore case."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:60]
+    return name if plain == name else f"{plain}.{hashlib.sha1(name.encode()).hexdigest()[:8]}".lstrip(".")
+
+
+def without_password(url: str | None) -> str | None:
+    return url and re.sub(r":\*\*\*(?=@)|&?password=\*\*\*", "", redact(url))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    path: Path
+    storage: str | None = field(default=None, repr=False)
+    """A PostgreSQL URL for Optuna; by default each study has a journal file here."""
+    tracking: str | None = field(default=None, repr=False)
+    """An MLflow URI; by default `mlflow.db` here."""
+
+    @classmethod
+    def at(
+        cls, path: str | Path = DEFAULT, storage: str | None = None, tracking: str | None = None
+    ) -> "Workspace":
+        folder = Path(path).expanduser().resolve()
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"the workspace {folder} is a file, and should be a folder")
+        if (folder / "fsr.json").exists():
+            check_format(_read(folder / "fsr.json").get("format"), f"the workspace {folder}")
+        storage = storage or os.environ.get("FSR_STORAGE") or None
+        return cls(folder, storage, tracking or os.environ.get("MLFLOW_TRACKING_URI") or None)
+
+    def create(self) -> None:
+        if not (self.path / "fsr.json").exists():
+            write_whole(self.path / "fsr.json", json.dumps({"format": FORMAT}).encode())
+
+    @property
+    def cache(self) -> Path:
+        return self.path / "cache"
+
+    @property
+    def database(self) -> Path:
+        return self.path / "mlflow.db"
+
+    def folder(self, study: str) -> Path:
+        return self.path / "studies" / slug(study)
+
+    def studies(self) -> list[str]:
+        return sorted(_read(path)["name"] for path in self.path.glob("studies/*/study.json"))
+
+    def of(self, study: str) -> "Workspace":
+        """With the servers that `study` was started on, where none are given."""
+        note = self.folder(study) / "study.json"
+        if not note.exists():
+            return self
+        known = _read(note)
+        storage, tracking = (
+            known[key] and (getattr(self, key) or known[key]) for key in ("storage", "tracking")
+        )
+        return Workspace(self.path, storage, tracking)
+
+    def enrol(self, study: str) -> None:
+        servers = {"storage": without_password(self.storage), "tracking": without_password(self.tracking)}
+        write_whole(self.folder(study) / "study.json", json.dumps({"name": study, **servers}).encode())
+
+
+def _read(path: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise InputError(f"{path} is damaged; restore it from a copy") from None
