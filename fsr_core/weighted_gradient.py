@@ -13,13 +13,7 @@ from functools import lru_cache
 import numpy as np
 
 from fsr_core.camera import Camera
-from fsr_core.interpolation import separable
-
-
-def _cosines(size: int) -> np.ndarray:
-    """The orthonormal DCT-II, one frequency a row."""
-    basis = np.cos(np.pi / size * np.outer(np.arange(size), np.arange(size) + 0.5))
-    return basis / np.linalg.norm(basis, axis=1, keepdims=True)
+from fsr_core.cosine import cosines, dct
 
 
 @dataclass(frozen=True)
@@ -27,7 +21,6 @@ class _Folding:
     """One axis of the camera, with the face's frequencies grouped by the frame's that they fold onto."""
 
     basis: np.ndarray
-    low_basis: np.ndarray
     gains: np.ndarray
     """`[low size, s]`: what D B leaves of each frequency."""
     curvatures: np.ndarray
@@ -39,10 +32,10 @@ def _fold(matrix: np.ndarray) -> _Folding:
     phase = np.arange(size) % (2 * low)
     # Odd multiples of the frame's size vanish in the frame; they fill the group of frequency 0.
     order = np.argsort(np.minimum(phase, 2 * low - phase) % low, kind="stable")
-    basis, low_basis = _cosines(size)[order], _cosines(low)
-    gains = np.einsum("jx,jax->ja", low_basis @ matrix, basis.reshape(low, -1, size))
+    basis = cosines(size)[order]
+    gains = np.einsum("jx,jax->ja", cosines(low) @ matrix, basis.reshape(low, -1, size))
     curvatures = 2 - 2 * np.cos(np.pi / size * order).reshape(low, -1)
-    return _Folding(basis.astype(np.float32), low_basis.astype(np.float32), gains, curvatures)
+    return _Folding(basis.astype(np.float32), gains, curvatures)
 
 
 @lru_cache(maxsize=64)
@@ -81,7 +74,7 @@ def spectra(initial: np.ndarray, frames: np.ndarray, camera: Camera) -> np.ndarr
     blocks = np.empty((h, w, s * s + 1, n), np.float32)
     spectrum = down.basis @ (across.basis @ initial.transpose(1, 2, 0)).reshape(h * s, -1)
     blocks[:, :, :-1].reshape(h, w, s, s, n)[...] = spectrum.reshape(h, s, w, s, n).swapaxes(1, 2)
-    blocks[:, :, -1] = separable(down.low_basis, frames, across.low_basis).transpose(1, 2, 0)
+    blocks[:, :, -1] = dct(frames).transpose(1, 2, 0)
     return blocks
 
 

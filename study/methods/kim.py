@@ -1,6 +1,5 @@
 """Kim et al.: a sparse initial image, a bilateral filter, then the weighted-gradient descent."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -36,8 +35,7 @@ class Kim(Method):
     bilateral_range: float = parameter(0.05, stage="prepare", ge=0)
 
     def check(self, setting: Setting) -> None:
-        sigma = setting.camera.psf_sigma if self.psf_sigma is None else self.psf_sigma
-        limit = step_limit(replace(setting.camera, psf_sigma=sigma), self.prior_weight, self.omega)
+        limit = step_limit(self.assumed(setting.camera), self.prior_weight, self.omega)
         if self.beta >= limit:
             raise ValueError(
                 f"the descent diverges: with lambda {self.prior_weight:.4g} and omega {self.omega:.4g}, "
