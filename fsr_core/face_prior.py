@@ -14,9 +14,10 @@ _LOCAL_SAMPLES = 2048
 _LOCAL_FREQUENCIES = 1024
 _MISALIGNMENT = 0.02
 """The spread of the shifts that vary the training faces, as a share of the face."""
-_EXAMPLE_SHARE, _LOCAL_SHARE = 0.04, 0.5
-_STATIONARY_SHARE, _FINE_SHARE = 0.02, 0.3
-"""Of the training faces' power: within the local part's band, and above it."""
+_EXAMPLE_SHARE = 0.08
+"""The weight of the examples' own covariance beside the local one."""
+_STATIONARY_SHARE = 0.1
+"""Of the examples' power, within the local part's band. Above it the stationary part has all of it."""
 
 
 class FacePrior(NamedTuple):
@@ -86,11 +87,11 @@ def learn_prior(faces: np.ndarray, camera: Camera, taper: float, rng: np.random.
     examples = dct(faces[rng.permutation(len(faces))[:_EXAMPLES]]) - mean
     rows, columns = _local_band(camera)
     local = _local_components(faces, mean[:rows, :columns], taper, rng)
-    shares = np.full_like(mean, _FINE_SHARE)
+    shares = np.ones_like(mean)
     shares[:rows, :columns] = _STATIONARY_SHARE
     # However few the faces, no frequency is ruled out.
     down, across = np.ix_(*(np.pi * np.arange(size) / size for size in mean.shape))
     floor = 1e-5 / (0.03 + down**2 + across**2) ** 1.5
     power = shares * np.einsum("nyx,nyx->yx", examples, examples) / len(examples) + floor
     examples *= math.sqrt(_EXAMPLE_SHARE / len(examples))
-    return FacePrior(mean, examples, local * math.sqrt(_LOCAL_SHARE), power.astype(np.float32))
+    return FacePrior(mean, examples, local, power.astype(np.float32))

@@ -48,7 +48,7 @@ def learn_gain(prior: FacePrior, camera: Camera) -> Gain:
 
 
 def _resemblance(gain: Gain, residuals: np.ndarray, count: int, focus: float) -> np.ndarray:
-    """Further coefficients `[n, components]`, from widening the prior along the examples that a frame resembles.
+    """Further coefficients, from widening the prior along the examples that each frame resembles.
 
     On its own, example i would make the frame likeliest with the extra variance (zᵢ² - 1) / sᵢ, where zᵢ
     is its z-score and sᵢ its precision (Tipping and Faul 2003). It gets `focus` times that, with chance
