@@ -1,0 +1,89 @@
+"""Running a paper's experiments, and putting the results in a folder and in MLflow."""
+
+import uuid
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from study.config.messages import BadKey, suggestion
+from study.config.reading import read_config
+from study.errors import InputError
+from study.execution.choice import executor_for
+from study.files import write_whole
+from study.papers.bench import HIGH_RESOLUTION, Bench, Point
+from study.papers.claims import as_markdown
+from study.papers.gunturk import Gunturk
+from study.papers.kim import Kim
+from study.tables import as_csv
+from study.tracking.courier import Courier
+from study.tracking.records import measured, run_record
+from study.tracking.tracker import RunRecord, Tracker
+from study.workspace import DEFAULT, Workspace
+
+PAPERS: dict[str, type[Gunturk | Kim]] = {"gunturk": Gunturk, "kim": Kim}
+
+
+def regenerate(
+    paper: str, *overrides: str, workspace: str | Path = DEFAULT, out: str | Path | None = None
+) -> dict[str, Any]:
+    """Redo `paper`'s experiments, by default on ORL, and write the results to the folder `out`.
+
+    Returns `claims` (rows of `source`, `claim`, `measured` and `verdict`), `folder` (by default
+    `papers/<paper>` in the workspace), its `files`, `notes`, and the `run_id` of the MLflow run that
+    holds the same files. Every point of every curve is a run of the same MLflow experiment.
+    """
+    if paper not in PAPERS:
+        raise InputError(f"unknown paper {paper!r}; {suggestion(paper, PAPERS)}")
+    config = read_config({"name": f"paper-{paper}", **PAPERS[paper].settings}, overrides)
+    if config.method["name"] != paper:
+        raise BadKey("method.name", f"the paper's claims are about {paper}; `fsr run` scores other methods")
+    place = Workspace.at(workspace, tracking=config.tracking.uri)
+    folder = Path(out).expanduser().resolve() if out else place.path / "papers" / paper
+    tracker, bench = Tracker(place), Bench(config)
+    experiments = PAPERS[paper](config, bench)
+    place.create()
+    folder.mkdir(parents=True, exist_ok=True)
+    run_ids: list[str] = []
+
+    def deliver(record: RunRecord, first: bool) -> None:
+        run_ids.append(tracker.put(config.name, record, is_new=first))
+
+    with Courier(tracker) as courier:
+        courier.send(lambda _: tracker.experiment(config.name))
+        with executor_for(config, place.cache) as executor:
+            bench.measure(executor)
+            key = uuid.uuid4().hex
+            for number, point in enumerate(bench.points):
+                courier.send(partial(deliver, _point_record(point, f"{key}-{number}")))
+            files = experiments.figures(executor)
+        claims = experiments.claims()
+        rows = [asdict(claim) for claim in claims]
+        files |= {"claims.csv": as_csv(rows).encode(), "claims.md": as_markdown(claims).encode()}
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        summary = RunRecord(key, "figures and claims", {}, {}, {"fsr.role": "paper"}, files)
+        courier.send(partial(deliver, summary))
+        is_logged = courier.wait()
+    notes = list(dict.fromkeys(note for point in bench.points for note in point.experiment.notes))
+    return {
+        "paper": paper,
+        "claims": rows,
+        "folder": str(folder),
+        "files": sorted(files),
+        "run_id": run_ids[-1] if is_logged else None,
+        "notes": notes if is_logged else [*notes, f"Not all runs are logged. {courier.error}"],
+    }
+
+
+def _point_record(point: Point, key: str) -> RunRecord:
+    tags = {"fsr.role": "run", "fsr.figure": point.figure, "fsr.curve": point.curve}
+    return run_record(
+        point.experiment,
+        point.candidate,
+        key=key,
+        name=f"{point.figure}: {point.curve} at {point.x:g}",
+        metrics=measured(point.outcome.score),
+        tags=tags | ({"fsr.control": "high_res"} if point.curve == HIGH_RESOLUTION else {}),
+        sheet=point.outcome.sheet,
+    )
