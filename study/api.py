@@ -35,7 +35,7 @@ class Result:
 
     @property
     def probes(self) -> pd.DataFrame:
-        """A row for each probe: its person, the prediction, and its rank under the method and each control."""
+        """A row for each probe: its person, the prediction, and its rank under method and controls."""
         return _frame(self._probes)
 
 

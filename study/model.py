@@ -31,7 +31,7 @@ BATCH_PIXELS = 1 << 20
 @dataclass(frozen=True)
 class Model:
     about: dict[str, Any]
-    """`people`, the faces' `shape`, the config's `camera`, `method` and `recognizer`, and where they came from."""
+    """`people`, the faces' `shape`, the config's `camera`, `method` and `recognizer`, and their origin."""
     prior: Arrays
     fitted: Arrays
     method_folder: Path | None = None
@@ -84,7 +84,7 @@ class Model:
         return self.about["people"]
 
     def reconstruct(self, frames: np.ndarray, motion: np.ndarray | None = None) -> np.ndarray:
-        """uint8 faces from uint8 `[n, h, w]` or `[n, frames, h, w]`. Motion is estimated unless it is given."""
+        """uint8 faces from uint8 `[n, h, w]` or `[n, frames, h, w]`. Motion is estimated if not given."""
         return np.concatenate([stages.eight_bits(images) for _, images, _ in self._estimates(frames, motion)])
 
     def distances(self, frames: np.ndarray, motion: np.ndarray | None = None) -> np.ndarray:

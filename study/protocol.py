@@ -17,6 +17,8 @@ from study.data.faces import Faces
 from study.errors import InputError
 
 _GALLERY, _PROBES, _HALVES, _FOLDS, _STRANGERS = range(5)
+Parts = list[np.ndarray]
+"""Sample numbers, person by person."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class _Person:
 
 
 class Protocol:
-    """The folds of a study. `probe_faces` is `faces` itself unless the probes are real low-resolution ones."""
+    """The folds of a study. `probe_faces` is `faces` unless the probes are real low-resolution ones."""
 
     def __init__(self, faces: Faces, probe_faces: Faces, options: ProtocolOptions, seed: int) -> None:
         self._faces, self._probe_faces, self._options, self._seed = faces, probe_faces, options, seed
@@ -51,16 +53,16 @@ class Protocol:
 
     def all_probes(self) -> list[Fold]:
         """One fold a repeat, with every probe: for scoring a configuration that is not being tuned."""
-        return [self._fold(*zip(*self._draw(r), strict=True), r) for r in range(self._options.repeats)]
+        return [self._fold(*self._draw(repeat), repeat) for repeat in range(self._options.repeats)]
 
     def validation_and_test(self) -> tuple[list[Fold], list[Fold]]:
         """The first split fixes the test images; repeats only redraw gallery and validation from the rest."""
-        galleries, probes = zip(*self._draw(0), strict=True)
+        galleries, probes = self._draw(0)
         if self._options.folds:
             return self._cross_validation(galleries), [self._fold(galleries, probes, 0)]
         held = [self._test_half(person, own) for person, own in zip(self._people, probes, strict=True)]
-        draws = [list(zip(*self._draw(r, held), strict=True)) for r in range(self._options.repeats)]
-        validation = [self._fold(*draw, repeat=r) for r, draw in enumerate(draws)]
+        draws = [self._draw(r, held) for r in range(self._options.repeats)]
+        validation = [self._fold(*draw, r) for r, draw in enumerate(draws)]
         seen = [index for fold in validation for index in (fold.probes, *[fold.gallery] * self._shared)]
         return validation, [self._fold(draw[0], held, r, seen) for r, draw in enumerate(draws)]
 
@@ -104,9 +106,10 @@ class Protocol:
         images = np.concatenate([people[index].samples for index in sorted(outside)])
         return [person for index, person in enumerate(people) if index not in outside], images
 
-    def _draw(self, repeat: int, held: list[np.ndarray] | None = None) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _draw(self, repeat: int, held: Parts | None = None) -> tuple[Parts, Parts]:
         held = held or [person.samples[:0] for person in self._people]
-        return [self._split(person, repeat, own) for person, own in zip(self._people, held, strict=True)]
+        splits = [self._split(person, repeat, own) for person, own in zip(self._people, held, strict=True)]
+        return [gallery for gallery, _ in splits], [probes for _, probes in splits]
 
     def _split(self, person: _Person, repeat: int, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One person's gallery and probes, neither of which has any of the `held` probes."""
@@ -132,7 +135,7 @@ class Protocol:
         free = self._generator(_HALVES, 0, person.number).permutation(np.sort(probes[roles == "probe"]))
         return np.concatenate([probes[roles == "test"], free[: (len(free) + person.number % 2) // 2]])
 
-    def _cross_validation(self, galleries: tuple[np.ndarray, ...]) -> list[Fold]:
+    def _cross_validation(self, galleries: Parts) -> list[Fold]:
         folds = self._options.folds or 0
         if not self._shared or min(map(len, galleries)) < folds:
             raise BadKey("protocol.folds", f"needs {folds} gallery images a person, and no data.probes")

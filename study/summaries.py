@@ -72,7 +72,7 @@ def best_config(record: StudyRecord) -> dict[str, Any]:
     if not record.best:
         raise InputError(f"the study {record.name} has no complete trial yet")
     if record.result:
-        config = record.result["config"] | {key: record.config[key] for key in ("data", "method_folder")}
+        config = record.result["config"] | {key: record.config.get(key) for key in ("data", "method_folder")}
     else:
         from study.config.schema import Config
         from study.config.space import with_params

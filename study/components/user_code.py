@@ -39,7 +39,7 @@ def read_sources(module: str, folder: Path) -> Sources:
     return Sources(str(folder), tuple(entry for entry in own if entry[1].endswith(".py")))
 
 
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
+class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     """Serves the copies under their original paths, so that tracebacks name the user's files."""
 
     def __init__(self) -> None:

@@ -101,7 +101,7 @@ def _anchor_paths(tree: dict[str, Any], folder: Path) -> None:
 
 def _dotted_space(space: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """The space with `method: {omega: …}` spelt `method.omega: …`."""
-    dotted = {}
+    dotted: dict[str, Any] = {}
     for key, value in space.items():
         nested = isinstance(value, dict) and value and all(isinstance(v, dict | list) for v in value.values())
         nested = nested and "choices" not in value

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, field_validator
+from pydantic import Field, StrictInt, ValidationInfo, field_validator
 
 from fsr_core.camera import Camera, Sensor
 from study.config.section import Section
@@ -84,16 +84,16 @@ class Config(Section):
 
     @field_validator("method", "recognizer")
     @classmethod
-    def _is_named(cls, section: dict[str, Any], info: Any) -> dict[str, Any]:
-        return cls.model_fields[info.field_name].default | section
+    def _is_named(cls, section: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return cls.model_fields[str(info.field_name)].default | section
 
     def dump(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
+        return self.model_dump(mode="json", exclude_none=True)
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested sections as dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat

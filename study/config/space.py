@@ -38,6 +38,13 @@ class Axis:
         """Unique in the space: `method.kim.lambda` where another method may have a `lambda` too."""
         return f"{self.section}.{self.owner}.{self.parameter}" if self.contested else self.key
 
+    @property
+    def ends(self) -> tuple[Any, ...]:
+        """Every choice, or a range's low and high."""
+        return (
+            self.domain.choices if isinstance(self.domain, Choices) else (self.domain.low, self.domain.high)
+        )
+
     def applies(self, params: dict[str, Any]) -> bool:
         return not self.contested or params[f"{self.section}.name"] == self.owner
 
@@ -141,13 +148,9 @@ def _domain(key: str, entry: Any, default: Domain | None) -> Domain:
     return validated(Range, entry, key)
 
 
-def _ends(axis: Axis) -> tuple[Any, ...]:
-    return axis.domain.choices if isinstance(axis.domain, Choices) else (axis.domain.low, axis.domain.high)
-
-
 def _checked(config: Config, axis: Axis) -> Axis:
     key = f"search.space.{axis.name}"
-    for value in _ends(axis):
+    for value in axis.ends:
         try:
             build(axis.section, {"name": axis.owner, axis.parameter: value}, config.method_folder)
         except BadKey as error:
@@ -168,7 +171,7 @@ def resolve_space(config: Config, setting: Setting) -> list[Axis]:
 def _fitted(config: Config, axis: Axis, setting: Setting) -> Axis:
     values = section_for(config, axis.section, str(axis.owner))
     most = build(axis.section, values, config.method_folder).ceilings(setting).get(axis.parameter, math.inf)
-    written = [value for value in _ends(axis) if isinstance(value, int | float)]
+    written = [value for value in axis.ends if isinstance(value, int | float)]
     if isinstance(axis.domain, Range):
         written = [getattr(axis.domain, end) for end in ("low", "high") if end in axis.given]
     if axis.given and max(written, default=0) > most:

@@ -14,6 +14,7 @@ from study.errors import InputError
 MAX_BYTES = 1 << 18
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+_LIST = "tag:yaml.org,2002:seq"
 
 
 @dataclass
@@ -63,6 +64,7 @@ def parse(text: bytes | str, source: str) -> tuple[Any, dict[str, str]]:
 
 def render(tree: dict[str, Any]) -> str:
     yaml, text = YAML(), io.StringIO()
-    yaml.default_flow_style, yaml.width = None, 110
+    yaml.width = 4096
+    yaml.representer.add_representer(list, lambda out, items: out.represent_sequence(_LIST, items, True))
     yaml.dump(tree, text)
     return text.getvalue()

@@ -18,7 +18,7 @@ Score = dict[str, float | None]
 @dataclass(frozen=True)
 class Outcome:
     score: Score
-    """rate, rate_low, rate_high, rank5, margin, psnr, ssim and feature_error; None where one has no meaning."""
+    """rate, rate_low, rate_high, rank5, margin, psnr, ssim and feature_error; None where meaningless."""
     probes: Arrays
     """rank, predicted, margin and the image metrics of each probe, in the order of `ProbeSet.samples`."""
     early_rate: float

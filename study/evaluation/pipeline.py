@@ -30,9 +30,9 @@ class Pipeline:
         settings = int(np.clip(MEMORY // (4 * faces * np.prod(self._camera.shape)), 2, MOST_SETTINGS))
         self._keep_fits = settings * len(probes.folds)
         self._keep_shards = settings * len(probes.shards)
-        self._space, self._capture, self._truth = map(
-            cache, (self._new_space, self._new_capture, self._new_truth)
-        )
+        # One step object for each, so that its key is worked out once and not in every trial.
+        self._space, self._capture = cache(self._new_space), cache(self._new_capture)
+        self._truth = cache(self._new_truth)
 
     def score(self, candidate: Candidate, *, prune_below: float | None = None, sheet: bool = True) -> Step:
         """Gives an Outcome. Below `prune_below` on the first shards, the others are not reconstructed."""

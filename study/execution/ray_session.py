@@ -62,12 +62,12 @@ def ray_session(options: ComputeOptions) -> Iterator[None]:
         return
     local = options.address == "local"
     with ExitStack() as stack:
-        stack.enter_context(environment(QUIET | (LOOPBACK if local else {})))
+        stack.enter_context(environment(QUIET))
         import ray
-        from ray._private import ray_constants
 
-        ray_constants.ENABLE_RAY_CLUSTER = not local  # what LOOPBACK sets, had Ray been imported before
+        settings: dict[str, Any]
         if local:
+            stack.enter_context(_loopback_only())
             folder = Path(stack.enter_context(_short_temporary_folder()))
             stack.enter_context(environment({"RAY_AUTH_TOKEN": _token}))
             daemons = private_home(folder) | ONE_THREAD
@@ -83,6 +83,19 @@ def ray_session(options: ComputeOptions) -> Iterator[None]:
                 action = "start" if local else f"be joined at {options.address}"
                 raise Stopped(redact(f"Ray could not {action}: {error}")) from error
         yield
+
+
+@contextmanager
+def _loopback_only() -> Iterator[None]:
+    """Ray has read LOOPBACK on import; its daemons and workers will read it when they start."""
+    from ray._private import ray_constants
+
+    before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        with environment(LOOPBACK):
+            yield
+    finally:
+        ray_constants.ENABLE_RAY_CLUSTER = before
 
 
 def _cluster_settings() -> dict[str, Any]:

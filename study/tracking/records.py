@@ -18,7 +18,7 @@ CONFIG_FILE = "config.json"
 IMAGE_KEY = "sheet"
 _IMAGE = f"images/{IMAGE_KEY}+step+0+timestamp+0+0"
 SHEET_FILE = f"{_IMAGE}.png"
-"""Named as `log_image` names it, for the UI's image grid, but without the random part: it can be sent twice."""
+"""Named as `log_image` names it, for the UI's image grid, but with no random part: it can be resent."""
 
 
 def provenance(experiment: Experiment, candidate: Candidate) -> dict[str, str]:

@@ -117,7 +117,7 @@ class Tracker:
         return self._experiments[name]
 
     def runs(self, experiment: str, **tags: str) -> list[Any]:
-        """The experiment's runs with these `fsr.` tags, latest first. The values are ours, never users' text."""
+        """The experiment's runs with these `fsr.` tags, latest first. Values are never users' text."""
         if not (found := self.find_experiment(experiment)):
             return []
         wanted = " AND ".join(f"tags.`fsr.{name}` = '{value}'" for name, value in tags.items())

@@ -17,7 +17,7 @@ from study.workspace import Workspace, slug
 
 
 def export(recorded: Recorded, workspace: Workspace, probes_folder: Path | None = None) -> Model:
-    """The prior and gallery of the first split. `probes_folder` gets that split's test probes as the camera saw them."""
+    """Fitted on the first split. `probes_folder` gets that split's test probes as the camera saw them."""
     config = recorded.config
     experiment = Experiment(config, tuning=recorded.tuning)
     candidate = experiment.checked()

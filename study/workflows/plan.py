@@ -46,7 +46,7 @@ class Plan:
         return True
 
     def rivals(self, winner: dict[str, Any]) -> dict[str, Candidate]:
-        """`defaults`: the winner's method untuned, with the winner's recogniser. `start`: trial 0, if another."""
+        """`defaults`: the winner with its method untuned. `start`: trial 0, unless that is the same."""
         untuned = {
             key: value for key, value in winner.items() if key.startswith(("method.name", "recognizer."))
         }
@@ -60,12 +60,7 @@ class Plan:
     def _starts(self) -> list[dict[str, Any]]:
         contests = [axis for axis in self.axes if axis.owner is None]
         own = {axis.key: axis.nearest(getattr(self.config, axis.section)["name"]) for axis in contests}
-        others = [
-            own | {axis.key: name}
-            for axis in contests
-            for name in axis.domain.choices
-            if name != own[axis.key]
-        ]  # type: ignore[union-attr]
+        others = [own | {axis.key: name} for axis in contests for name in axis.ends if name != own[axis.key]]
         return [self._untuned(names) for names in (own, *others)]
 
     def _untuned(self, names: dict[str, Any]) -> dict[str, Any]:

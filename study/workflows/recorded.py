@@ -41,7 +41,7 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
             raise InputError(f"the run {run_id} was not logged by fsr")
         check_format(int(run.tags["fsr.format"]), f"the run {run_id}")
         tree = json.loads(tracker.fetch(run_id, CONFIG_FILE))
-    if not Path(tree["method_folder"] or ".").is_dir():
+    if not Path(tree.get("method_folder", ".")).is_dir():
         del tree["method_folder"]  # so that it is looked for in the current folder
     return Recorded(run_id, read_config(tree, overrides), run.tags, run.metrics)
 

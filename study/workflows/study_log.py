@@ -157,7 +157,7 @@ class StudyLog:
     def _how_to_reproduce(self, winner: Trial) -> str:
         name = shlex.quote(self._name)
         commands = f"fsr reproduce {name}\nfsr best {name} > best.yaml && fsr run best.yaml"
-        return f"Trial {winner.number} won on validation. To recompute it, or to run its config:\n\n{_code(commands)}"
+        return f"Trial {winner.number} won on validation. To recompute or run it:\n\n{_code(commands)}"
 
 
 def _code(text: str) -> str:
