@@ -1,6 +1,7 @@
 """A study's MLflow runs, derived from its store: one a trial, however often the driver or server fails."""
 
 import math
+import re
 import shlex
 from contextlib import suppress
 from dataclasses import replace
@@ -8,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from study.config.domain import Range
+from study.config.space import Axis
 from study.errors import InputError
 from study.evaluation.outcome import Outcome
 from study.files import write_whole
@@ -21,6 +23,34 @@ from study.workflows.plan import Plan
 from study.workspace import Workspace
 
 STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+MERIT = "validation_rate_then_margin"
+"""MLflow sorts by one metric. This one orders runs as `Trial.merit` does, so that the winner leads its ties."""
+
+
+def chart_param(axis: Axis) -> str:
+    """The param that draws `axis` in MLflow, whose charts have no log scale and take every run with the param."""
+    name = re.sub(r"\W", "_", f"{axis.owner}") + f".{axis.parameter}" if axis.contested else axis.key
+    return f"log10.{name}" if _is_logarithmic(axis) else name
+
+
+def _is_logarithmic(axis: Axis) -> bool:
+    return isinstance(axis.domain, Range) and axis.domain.log
+
+
+def _chart_params(axes: list[Axis], params: dict[str, Any]) -> dict[str, Any]:
+    return {
+        chart_param(axis): round(math.log10(params[axis.key]), 3)
+        if _is_logarithmic(axis)
+        else params[axis.key]
+        for axis in axes
+        if axis.applies(params)
+    }
+
+
+def _with_merit(metrics: dict[str, float]) -> dict[str, float]:
+    if "validation_rate" not in metrics:
+        return metrics
+    return metrics | {MERIT: metrics["validation_rate"] + 1e-8 * metrics["validation_margin"]}
 
 
 class StudyLog:
@@ -38,7 +68,6 @@ class StudyLog:
         self._plan, self._store, self._tracker, self._courier = plan, store, tracker, courier
         self._name, self._id = record.name, record.id
         self._outbox = workspace.folder(record.name) / "outbox"
-        self._logarithmic = [axis for axis in plan.axes if isinstance(axis.domain, Range) and axis.domain.log]
         courier.send(lambda _: tracker.experiment(self._name))
 
     def hold(self, number: int, sheet: bytes | None) -> None:
@@ -69,7 +98,8 @@ class StudyLog:
         candidate = plan.candidate(plan.starts[0])
         with suppress(InputError):  # a trial can fail for a combination that its method refuses
             candidate = plan.candidate(trial.params)
-        axes = [axis for axis in self._logarithmic if axis.applies(trial.params)]
+        names = [candidate.config.method["name"]]
+        names += [trial.params["recognizer.name"]] if "recognizer.name" in trial.params else []
         scope = "validation_" if trial.state == "complete" else "partial_"
         tags = {
             "fsr.study": self._id,
@@ -81,12 +111,14 @@ class StudyLog:
             plan.experiment,
             candidate,
             key=f"{self._id}-{trial.number}",
-            name=f"#{trial.number} {candidate.config.method['name']}",
-            metrics={
-                name if name.endswith("seconds") else scope + name: value
-                for name, value in trial.metrics.items()
-                if name != "early_rate"
-            },
+            name=f"#{trial.number} {' + '.join(names)}",
+            metrics=_with_merit(
+                {
+                    name if name.endswith("seconds") else scope + name: value
+                    for name, value in trial.metrics.items()
+                    if name != "early_rate"
+                }
+            ),
             tags=tags
             | (
                 {"fsr.reason": trial.reason, "mlflow.note.content": _code(trial.reason)}
@@ -94,7 +126,7 @@ class StudyLog:
                 else {}
             ),
             sheet=sheet,
-            params=trial.params | {f"log10.{a.key}": round(math.log10(trial.params[a.key]), 3) for a in axes},
+            params=trial.params | _chart_params(plan.axes, trial.params),
             status=STATUS[trial.state],
             started=trial.started.timestamp(),
             finished=trial.finished.timestamp(),
@@ -140,7 +172,7 @@ class StudyLog:
             self._plan.rivals(winner.params).get(name) or self._plan.candidate(winner.params),
             key=f"{self._id}-{winner.number}-{name}",
             name=f"control: {name}",
-            metrics=measured(outcome.score, "validation_") | measured(test, "test_"),
+            metrics=_with_merit(measured(outcome.score, "validation_")) | measured(test, "test_"),
             tags={
                 "fsr.study": self._id,
                 "fsr.role": "control",
