@@ -11,6 +11,7 @@ from study.workspace import DEFAULT, Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
+    from dashboards.report import Report
     from study.config.reading import Source
     from study.config.schema import Config
     from study.model import Model
@@ -63,10 +64,14 @@ def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -
 
 
 def carry_out(plan: Plan, place: Place, observer: Observer) -> Result:
+    from dashboards.saved_views import install_after_sweep
     from study.summaries import sweep_summary
+    from study.tracking.tracker import Tracker
     from study.workflows import sweep, verdict
 
-    record = sweep.sweep(plan, workspace_for(place, plan.config), observer)
+    workspace = workspace_for(place, plan.config)
+    record = sweep.sweep(plan, workspace, observer)
+    install_after_sweep(Tracker(workspace.of(record.name)), record)
     assert record.result
     return Result(sweep_summary(record), verdict.probe_rows(record.result))
 
@@ -109,6 +114,15 @@ def best(name: str, *, workspace: Place = DEFAULT) -> dict[str, Any]:
     from study.summaries import best_config
 
     return best_config(read_study(workspace_for(workspace), name))
+
+
+def report(
+    *names: str, workspace: Place = DEFAULT, out: str | Path = "report.html", export: str | Path | None = None
+) -> Report:
+    """Write the studies' HTML report, and log it. `export` is a folder for its tables and figures."""
+    from dashboards.report import write_report
+
+    return write_report(workspace_for(workspace), names, Path(out), Path(export) if export else None)
 
 
 def reproduce(target: str, *overrides: str, workspace: Place = DEFAULT) -> Reproduction:

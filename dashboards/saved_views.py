@@ -1,0 +1,124 @@
+"""The files in `views/` as MLflow's saved views: experiment tags in a format that only its UI defines."""
+
+import json
+import threading
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dashboards.searched import axes_of
+from study.config.space import Axis
+from study.config.yaml_text import parse
+from study.errors import Stopped
+from study.search.store import StudyRecord
+from study.tracking.records import IMAGE_KEY
+from study.tracking.tracker import Tracker
+from study.workflows.study_log import MERIT, chart_param
+
+STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
+PATIENCE = 10.0
+"""Seconds that a finished sweep waits for its views."""
+_FILES = Environment(
+    loader=PackageLoader("dashboards", "views"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_GENERATED = {"uuid": "generated", "name": "Model metrics", "display": False, "isReordered": False}
+"""The section that MLflow fills with a bar chart for every metric; kept last, and folded."""
+
+
+@dataclass(frozen=True)
+class View:
+    key: str
+    name: str
+    mode: str
+    """`TABLE` or `CHART`, which belongs to the link and not to the saved state."""
+    state: dict[str, Any]
+
+
+def study_views(record: StudyRecord) -> list[View]:
+    axes = axes_of(record)
+    facts = {
+        "merit": MERIT,
+        "has_truth": record.config["data"]["probes"] is None,
+        "searched": list(dict.fromkeys(axis.key for axis in axes if axis.owner)),
+        "parallels": _parallels(record, axes),
+    }
+    return [_view(name, **facts) for name in STUDY_VIEWS]
+
+
+def single_run_views(runs: list[Any]) -> list[View]:
+    """The columns are the params that MLflow's `runs` give several values."""
+    values = Counter(key for key, _ in {item for run in runs for item in run.data.params.items()})
+    varying = sorted(key for key, count in values.items() if count > 1 and not key.endswith(".name"))
+    return [_view("runs", varying=varying)]
+
+
+def _parallels(record: StudyRecord, axes: list[Axis]) -> dict[str, list[str]]:
+    """Params by title. A chart draws only the runs that have all its params, so each contestant gets its own."""
+    charts = {"Parameters to recognition rate": [axis for axis in axes if not axis.contested]}
+    for section, owner in dict.fromkeys((axis.section, axis.owner) for axis in axes if axis.contested):
+        own = [axis for axis in axes if axis.contested and (axis.section, axis.owner) == (section, owner)]
+        shared = [axis for axis in axes if not axis.contested and axis.section != section]
+        charts[f"Parameters of {owner}"] = own + shared
+    return {title: [chart_param(axis) for axis in drawn] for title, drawn in charts.items()}
+
+
+def _view(file: str, **facts: Any) -> View:
+    spec, _ = parse(_FILES.get_template(f"{file}.yaml").render(image=IMAGE_KEY, **facts), file)
+    columns = [f"{kind}.`{name}`" for kind in ("metrics", "params") for name in spec[kind]]
+    sections, charts = [], []
+    for number, section in enumerate(spec.get("sections", ())):
+        uuid = f"{file}-{number}"
+        for place, chart in enumerate(section.pop("charts")):
+            charts.append({"uuid": f"{uuid}-{place}", "metricSectionId": uuid, "deleted": False} | chart)
+        sections.append({"uuid": uuid, "display": True, "isReordered": True, "columns": 1} | section)
+    state = {
+        "searchFilter": spec.get("filter", ""),
+        "orderByKey": f"metrics.`{spec['sort']}`",
+        "orderByAsc": False,
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "runsHiddenMode": spec.get("shown", "SHOW_ALL"),
+        "compareRunCharts": charts,
+        "compareRunSections": [*sections, _GENERATED],
+        "isAccordionReordered": True,
+    }
+    return View(f"fsr-{file}", spec["name"], spec["mode"], state)
+
+
+def install(tracker: Tracker, experiment: Any, views: list[View]) -> dict[str, str]:
+    """Save the views in MLflow's `experiment`. Returns, by name, their links from the server's root."""
+    links = {}
+    for view in views:
+        tag = f"mlflow.sharedViewState.{view.key}"
+        saved = {
+            "name": view.name,
+            "createdAt": experiment.creation_time or 0,
+            "state": json.dumps(view.state),
+        }
+        if experiment.tags.get(tag) != (value := json.dumps(saved)):
+            tracker.client.set_experiment_tag(experiment.experiment_id, tag, value)
+        links[view.name] = (
+            f"/#/experiments/{experiment.experiment_id}/runs"
+            f"?workflowType=machine_learning&viewStateShareKey={view.key}&compareRunsMode={view.mode}"
+        )
+    return links
+
+
+def install_after_sweep(tracker: Tracker, record: StudyRecord) -> None:
+    """Never fails, and never waits long: `fsr ui` installs what a failing server has missed."""
+
+    def attempt() -> None:
+        with suppress(Stopped), tracker.errors():
+            if experiment := tracker.find_experiment(record.name):
+                install(tracker, experiment, study_views(record))
+
+    if all(trial.run_id for trial in record.trials):
+        thread = threading.Thread(target=attempt, daemon=True, name="fsr-views")
+        thread.start()
+        thread.join(PATIENCE)

@@ -1,0 +1,12 @@
+name: Winner and controls
+mode: TABLE
+filter: tags.`fsr.role` != 'trial'
+sort: test_rate
+metrics: [test_rate, test_rate_low, test_rate_high, validation_rate{{ ", test_psnr, test_ssim" if has_truth }}]
+params: []
+sections:
+  - name: On the test probes
+    columns: 2
+    charts:
+      - {type: BAR, metricKey: test_rate}
+      - {type: BAR, metricKey: test_psnr}

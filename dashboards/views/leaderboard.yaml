@@ -1,0 +1,3 @@
+name: Leaderboard
+mode: TABLE
+{% include "trials.yaml" %}

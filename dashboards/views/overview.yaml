@@ -1,0 +1,27 @@
+name: Overview
+mode: CHART
+sections:
+  {% for title, params in parallels.items() %}
+  - name: {{ title | tojson }}
+    cardHeight: 300
+    charts:
+      - {type: PARALLEL, selectedParams: {{ params | tojson }}, selectedMetrics: [validation_rate], showAllRuns: true}
+  {% if loop.first %}
+  - name: Reconstructions of the best runs
+    cardHeight: 420
+    charts:
+      - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}
+  {% if has_truth %}
+  - name: Recognition against image quality
+    columns: 2
+    charts:
+      {% for quality in ["psnr", "feature_error"] %}
+      - type: SCATTER
+        xaxis: {type: METRIC, key: validation_{{ quality }}}
+        yaxis: {type: METRIC, key: validation_rate}
+        runsCountToCompare: 500
+      {% endfor %}
+  {% endif %}
+  {% endif %}
+  {% endfor %}
+{% include "trials.yaml" %}
