@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dashboards.searched import axes_of
+from dashboards.searched import axes_of, has_truth
 from study.config.space import Axis
 from study.config.yaml_text import parse
 from study.errors import Stopped
@@ -44,7 +44,7 @@ def study_views(record: StudyRecord) -> list[View]:
     axes = axes_of(record)
     facts = {
         "merit": MERIT,
-        "has_truth": record.config["data"]["probes"] is None,
+        "has_truth": has_truth(record),
         "searched": list(dict.fromkeys(axis.key for axis in axes if axis.owner)),
         "parallels": _parallels(record, axes),
     }
@@ -59,7 +59,7 @@ def single_run_views(runs: list[Any]) -> list[View]:
 
 
 def _parallels(record: StudyRecord, axes: list[Axis]) -> dict[str, list[str]]:
-    """Params by title. A chart draws only the runs that have all its params, so each contestant gets its own."""
+    """Params by title. A chart draws only runs that have all its params, so each contestant gets one."""
     charts = {"Parameters to recognition rate": [axis for axis in axes if not axis.contested]}
     for section, owner in dict.fromkeys((axis.section, axis.owner) for axis in axes if axis.contested):
         own = [axis for axis in axes if axis.contested and (axis.section, axis.owner) == (section, owner)]

@@ -52,3 +52,8 @@ def edge_of(axis: Axis, value: Any) -> str | None:
 def component(record: StudyRecord, trial: Trial, section: str = "method") -> str:
     """The name of the trial's method or recogniser."""
     return trial.params.get(f"{section}.name", record.config[section]["name"])
+
+
+def has_truth(record: StudyRecord) -> bool:
+    """Probes from a real camera have no sharp original, and so no PSNR and no high-resolution control."""
+    return not record.config["data"].get("probes")

@@ -1,0 +1,70 @@
+"""Figures of test results, derived from each probe's rank."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from dashboards.charts import FULL, Chart, canvas, legend, look, short
+from dashboards.findings import CONTENDERS
+from dashboards.tables import Row
+
+RATE = "Test rate (%)"
+MOST_RANKS = 20
+MOST_GROUPS = 40
+_LOOKS: dict[str, dict[str, Any]] = {
+    "method": {"color": "#D55E00", "marker": "o", "lw": 2, "zorder": 3},
+    "defaults": {"color": "#0072B2", "marker": "s"},
+    "start": {"color": "#56B4E9", "marker": "D"},
+    "bicubic": {"color": "#888888", "marker": "x", "ls": ":"},
+    "low_res": {"color": "#009E73", "marker": "v", "ls": "-."},
+    "high_res": {"color": "black", "marker": "^", "ls": "--"},
+}
+
+
+def match_curve(ranks: Sequence[int], people: int) -> np.ndarray:
+    """The share of probes whose person is among the first 1, 2, … matches."""
+    return np.bincount(ranks, minlength=people + 1)[1:].cumsum()[:MOST_RANKS] / len(ranks)
+
+
+def match_chart(curves: Mapping[str, np.ndarray], *, of_studies: bool = False) -> Chart:
+    """CMC curves, by contender or by study."""
+    figure, plot = canvas(xlabel="Rank", ylabel="Probes matched within the rank (%)")
+    for number, (name, curve) in enumerate(curves.items()):
+        label, style = (short(name), look(number)) if of_studies else (CONTENDERS[name], _LOOKS[name])
+        plot.plot(range(1, len(curve) + 1), 100 * curve, label=f" {label}", ms=3.5, **({"lw": 1.2} | style))
+    plot.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    legend(figure, [plot], 2 if of_studies else 3)
+    return Chart("cmc", figure)
+
+
+def interval_chart(scores: Mapping[str, Row], *, of_studies: bool = False) -> Chart:
+    """Rates with their 95% intervals, by contender or by study."""
+    figure, plot = canvas(height=max(3.4, 0.25 * len(scores)), xlabel="Test rate (%), with its 95% interval")
+    for place, (name, score) in enumerate(scores.items()):
+        style = look(place) if of_studies else _LOOKS[name]
+        plot.hlines(place, 100 * score["rate_low"], 100 * score["rate_high"], style["color"], lw=2)
+        plot.plot(100 * score["rate"], place, color=style["color"], marker=style["marker"], ms=7)
+    plot.set_yticks(range(len(scores)), [short(name) if of_studies else CONTENDERS[name] for name in scores])
+    plot.set_ylim(len(scores) - 0.5, -0.5)
+    return Chart("rates", figure)
+
+
+def group_chart(column: str, rows: list[Row]) -> Chart:
+    """The rates of each person or condition, in the rows' order; of too many, the hardest."""
+    if len(rows) > MOST_GROUPS:
+        rows = sorted(rows, key=lambda row: row["method"])[:MOST_GROUPS]
+    figure, plot = canvas(FULL, 3.0, ylabel=RATE, ylim=(-3, 105), xlim=(-0.7, len(rows) - 0.3))
+    places = range(len(rows))
+    plot.bar(places, [100 * row["method"] for row in rows], 0.65, color="#F0B58A", label=CONTENDERS["method"])
+    for name in ("bicubic", "high_res"):
+        if name in rows[0]:
+            style = _LOOKS[name] | {"ls": "", "ms": 5, "label": CONTENDERS[name]}
+            plot.plot(places, [100 * row[name] for row in rows], **style)
+    names = [short(row[column], 16) for row in rows]
+    plot.set_xticks(places, names, rotation=90 if len(names) * (1 + max(map(len, names))) > 120 else 0)
+    plot.set_xlabel(column.capitalize())
+    plot.xaxis.grid(False)
+    legend(figure, [plot])
+    return Chart(f"by-{column}", figure)

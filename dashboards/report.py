@@ -1,0 +1,124 @@
+"""Writing the report of one study or several, and logging it with them."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dashboards.charts import styled
+from dashboards.comparison import comparison_chapter, pairs
+from dashboards.page import render
+from dashboards.study_chapter import study_chapter
+from study.errors import InputError, Stopped
+from study.files import write_whole
+from study.search.store import StudyRecord, read_study
+from study.summaries import ranking
+from study.tracking.records import SHEET_FILE
+from study.tracking.tracker import Tracker
+from study.workflows import verdict
+from study.workspace import DEFAULT, Workspace
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    answer: str
+    """The sentence that it opens with."""
+    warnings: list[str]
+    comparisons: list[dict[str, Any]] = field(repr=False)
+    """One for every two studies."""
+    exported: list[Path] = field(repr=False)
+    notes: list[str]
+    """What MLflow could not give or take."""
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return vars(self) | {"path": str(self.path), "exported": [str(path) for path in self.exported]}
+
+
+class _Runs:
+    """A study's MLflow runs. The report does without them, and says so."""
+
+    def __init__(self, workspace: Workspace, record: StudyRecord) -> None:
+        self._record, self._tracker = record, Tracker(workspace.of(record.name))
+        self.problem: str | None = None
+
+    def pictures(self) -> dict[str, bytes]:
+        record, wanted = self._record, {}
+        if record.best and record.result:
+            wanted["test"] = record.best, verdict.SHEET_FILE
+            wanted |= {"mistakes": (record.best, verdict.MISTAKES_FILE)} if record.result["mistakes"] else {}
+        if len(leaders := ranking(record, "method")) > 1 or not record.result:
+            wanted |= {f"trial {one['best']}": (record.trials[one["best"]], SHEET_FILE) for one in leaders}
+        found = {name: self._try("fetch", trial.run_id, file) for name, (trial, file) in wanted.items()}
+        return {name: png for name, png in found.items() if png}
+
+    def attach(self, name: str, page: bytes) -> None:
+        if self._record.best:
+            self._try("attach", self._record.best.run_id, {name: page})
+
+    def _try(self, verb: str, run_id: str | None, what: Any) -> Any:
+        """After a server has failed once it is not asked again, since each try may take long."""
+        if self.problem and not self._tracker.database:
+            return None
+        if not run_id or self._tracker.is_empty:
+            self.problem = "MLflow lacks some of its runs."
+            return None
+        try:
+            with self._tracker.errors():
+                return getattr(self._tracker, verb)(run_id, what)
+        except Stopped as error:
+            self.problem = str(error)
+            return None
+
+
+def write_report(workspace: Workspace, names: Sequence[str], out: Path, export: Path | None = None) -> Report:
+    _check(names, out, export)
+    records = [read_study(workspace, name) for name in dict.fromkeys(names)]
+    runs = [_Runs(workspace, record) for record in records]
+    compared = pairs(records)
+    with styled():
+        chapters = [comparison_chapter(records, compared)] if compared else []
+        for record, own in zip(records, runs, strict=True):
+            chapters.append(study_chapter(record, own.pictures(), _commands(record, workspace)))
+            if own.problem:
+                chapters[-1].facts["Missing pictures"] = own.problem
+    page = render(chapters).encode()
+    write_whole(out, page)
+    exported = []
+    for chapter in chapters if export else ():
+        for name, content in chapter.files():
+            exported.append(Path(export or "", chapter.folder if compared else "", name))
+            write_whole(exported[-1], content)
+    for own in runs:
+        own.attach("comparison.html" if compared else "report.html", page)
+    notes = [
+        f"The report of {record.name} may lack pictures, or not be logged. {own.problem}"
+        for record, own in zip(records, runs, strict=True)
+        if own.problem
+    ]
+    return Report(out, chapters[0].answer, chapters[0].warnings, compared, exported, notes)
+
+
+def _check(names: Sequence[str], out: Path, export: Path | None) -> None:
+    if not names:
+        raise InputError("name at least one study to report on")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; name the report's file, such as {out / 'report.html'}")
+    if export and export.exists() and not export.is_dir():
+        raise InputError(f"{export} is a file, and the exports need a folder")
+
+
+def _commands(record: StudyRecord, workspace: Workspace) -> str:
+    place = [] if workspace.path == DEFAULT.resolve() else ["--workspace", str(workspace.path)]
+    study = shlex.join([*place, "--", record.name] if record.name[0] == "-" else [record.name, *place])
+    lines = [
+        "# Recompute the best trial without caches, and compare it with its record",
+        f"fsr reproduce {study}",
+        "# Score its config on all probes",
+        f"fsr best {study} > best.yaml",
+        shlex.join(["fsr", "run", "best.yaml", *place]),
+    ]
+    return "\n".join(lines)
