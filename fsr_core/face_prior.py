@@ -91,7 +91,7 @@ def learn_prior(faces: np.ndarray, camera: Camera, taper: float, rng: np.random.
     shares[:rows, :columns] = _STATIONARY_SHARE
     # However few the faces, no frequency is ruled out.
     down, across = np.ix_(*(np.pi * np.arange(size) / size for size in mean.shape))
-    floor = 1e-5 / (0.03 + down**2 + across**2) ** 1.5
+    floor = 1e-5 / (1e-4 + down**2 + across**2) ** 1.5
     power = shares * np.einsum("nyx,nyx->yx", examples, examples) / len(examples) + floor
     examples *= math.sqrt(_EXAMPLE_SHARE / len(examples))
     return FacePrior(mean, examples, local, power.astype(np.float32))
