@@ -78,7 +78,7 @@ def spectra(initial: np.ndarray, frames: np.ndarray, camera: Camera) -> np.ndarr
     return blocks
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def _propagator(camera: Camera, prior_weight: float, omega: float, beta: float, steps: int) -> np.ndarray:
     """`[h, w, s², s² + 1]`: what `steps` iterations make of each block of `spectra`."""
     gains, curvatures = _blocks(camera)
