@@ -116,7 +116,7 @@ class Gunturk:
             "Nearest": one.rebuilt(samples, executor, "nearest"),
             "Bilinear": one.rebuilt(samples, executor),
             "POCS": pixels,
-            "(d) projected": projected.reshape(pixels.shape),
+            "Projected POCS": projected.reshape(pixels.shape),
             "Face space": own.rebuilt(samples, executor),
         }
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from study.api import Place, workspace_for
 from study.config.messages import BadKey, suggestion
 from study.config.reading import read_config
 from study.errors import InputError
@@ -19,13 +20,13 @@ from study.tables import as_csv
 from study.tracking.courier import Courier
 from study.tracking.records import measured, run_record
 from study.tracking.tracker import RunRecord, Tracker
-from study.workspace import DEFAULT, Workspace
+from study.workspace import DEFAULT
 
 PAPERS: dict[str, type[Gunturk | Kim]] = {"gunturk": Gunturk, "kim": Kim}
 
 
 def regenerate(
-    paper: str, *overrides: str, workspace: str | Path = DEFAULT, out: str | Path | None = None
+    paper: str, *overrides: str, workspace: Place = DEFAULT, out: str | Path | None = None
 ) -> dict[str, Any]:
     """Redo `paper`'s experiments, by default on ORL, and write the results to the folder `out`.
 
@@ -38,7 +39,7 @@ def regenerate(
     config = read_config({"name": f"paper-{paper}", **PAPERS[paper].settings}, overrides)
     if config.method["name"] != paper:
         raise BadKey("method.name", f"the paper's claims are about {paper}; `fsr run` scores other methods")
-    place = Workspace.at(workspace, tracking=config.tracking.uri)
+    place = workspace_for(workspace, config)
     folder = Path(out).expanduser().resolve() if out else place.path / "papers" / paper
     tracker, bench = Tracker(place), Bench(config)
     experiments = PAPERS[paper](config, bench)
