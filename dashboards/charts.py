@@ -79,6 +79,11 @@ def short(name: object, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) + 1 :]}"
 
 
+def label(name: str) -> str:
+    """A user's name for the legend, from which a leading underscore would hide it."""
+    return f" {short(name, 24)}"
+
+
 def legend(figure: Figure, axes: Sequence[Axes], columns: int = 3) -> None:
     """Below the figure, naming each label once."""
     named = {

@@ -93,4 +93,5 @@ def setting(record: StudyRecord) -> dict[str, str]:
 def _tested(result: dict[str, Any]) -> str:
     repeats = result["probes"]["repeat"]
     splits = f", in each of {max(repeats) + 1} splits" if max(repeats) else ""
-    return f"{counted(repeats.count(0), 'probe')} of {counted(len(result['people']), 'person', 'people')}{splits}"
+    people = counted(len(result["people"]), "person", "people")
+    return f"{counted(repeats.count(0), 'probe')} of {people}{splits}"

@@ -9,11 +9,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dashboards.searched import axes_of, has_truth
+from dashboards.searched import LEADERS, axes_of, best_first, has_truth
 from study.config.space import Axis
 from study.config.yaml_text import parse
 from study.errors import Stopped
 from study.search.store import StudyRecord
+from study.summaries import ranking
 from study.tracking.records import IMAGE_KEY
 from study.tracking.tracker import Tracker
 from study.workflows.study_log import MERIT, chart_param
@@ -46,7 +47,8 @@ def study_views(record: StudyRecord) -> list[View]:
         "merit": MERIT,
         "has_truth": has_truth(record),
         "searched": list(dict.fromkeys(axis.key for axis in axes if axis.owner)),
-        "parallels": _parallels(record, axes),
+        "parallels": _parallels(axes),
+        "leaders": _leaders(record),
     }
     return [_view(name, **facts) for name in STUDY_VIEWS]
 
@@ -58,9 +60,15 @@ def single_run_views(runs: list[Any]) -> list[View]:
     return [_view("runs", varying=varying)]
 
 
-def _parallels(record: StudyRecord, axes: list[Axis]) -> dict[str, list[str]]:
+def _leaders(record: StudyRecord) -> list[str]:
+    """The runs of each method's best trial, made up to LEADERS with the next best."""
+    trials = [record.trials[method["best"]] for method in ranking(record, "method")] + best_first(record)
+    return list(dict.fromkeys(trial.run_id for trial in trials if trial.run_id))[:LEADERS]
+
+
+def _parallels(axes: list[Axis]) -> dict[str, list[str]]:
     """Params by title. A chart draws only runs that have all its params, so each contestant gets one."""
-    charts = {"Parameters to recognition rate": [axis for axis in axes if not axis.contested]}
+    charts = {"Parameters to rate": [axis for axis in axes if not axis.contested]}
     for section, owner in dict.fromkeys((axis.section, axis.owner) for axis in axes if axis.contested):
         own = [axis for axis in axes if axis.contested and (axis.section, axis.owner) == (section, owner)]
         shared = [axis for axis in axes if not axis.contested and axis.section != section]
@@ -83,12 +91,13 @@ def _view(file: str, **facts: Any) -> View:
         "orderByAsc": False,
         "selectedColumns": columns,
         "columnOrder": columns,
-        "runsHiddenMode": spec.get("shown", "SHOW_ALL"),
+        "columnWidths": {f"params.`{name}`": 20 + 7 * len(name) for name in spec["params"]},
+        "runsHiddenMode": "SHOW_ALL",
         "compareRunCharts": charts,
         "compareRunSections": [*sections, _GENERATED],
         "isAccordionReordered": True,
     }
-    return View(f"fsr-{file}", spec["name"], spec["mode"], state)
+    return View(f"fsr-{file}", spec["name"], spec["mode"], state | spec.get("state", {}))
 
 
 def install(tracker: Tracker, experiment: Any, views: list[View]) -> dict[str, str]:

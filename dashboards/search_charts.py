@@ -8,12 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from dashboards.charts import FULL, HALF, Chart, canvas, legend, look, short
+from dashboards.charts import FULL, HALF, Chart, canvas, label, legend, look, short
 from dashboards.searched import axes_of, component, ends, is_logarithmic, is_numeric
 from study.config.space import Axis
 from study.search.importance import importances
 from study.search.store import StudyRecord
 from study.search.trial import Trial
+from study.workspace import slug
 
 RATE = "Validation rate (%)"
 ACROSS = 4
@@ -48,15 +49,28 @@ class SearchCharts:
         return Chart("history", figure)
 
     def importance(self) -> Chart | None:
-        shares = importances(self._axes, self._complete) if len(self._axes) > 1 else {}
+        """Each method on its own trials: pooled, the losers' parameters would all seem not to matter."""
+        shares = []
+        for number, (method, trials) in enumerate(self._methods.items()):
+            axes = [
+                a for a in self._axes if a.key != "method.name" and any(a.applies(t.params) for t in trials)
+            ]
+            if len(axes) > 1 and (found := importances(axes, trials)):
+                shares.append((number, method, found))
         if not shares:
             return None
-        figure, plot = canvas(height=max(3.4, 0.2 * len(shares) + 0.6), xlabel="Importance (%)")
-        bars = plot.barh(range(len(shares)), [100 * share for share in shares.values()], 0.7, color="0.45")
-        plot.bar_label(bars, fmt="%.0f", padding=3)
-        plot.set_yticks(range(len(shares)), [short(name) for name in shares])
+        count = sum(len(found) for *_, found in shares)
+        figure, plot = canvas(height=max(3.4, 0.19 * count + 0.9), xlabel="Importance (%)")
+        names: list[str] = []
+        for number, method, found in shares:
+            places, widths = len(names) + np.arange(len(found)), [100 * share for share in found.values()]
+            bars = plot.barh(places, widths, 0.7, color=look(number)["color"], label=label(method))
+            plot.bar_label(bars, fmt="%.0f", padding=3)
+            names += [short(name) for name in found]
+        plot.set_yticks(range(count), names)
         plot.yaxis.grid(False)
         plot.invert_yaxis()
+        legend(figure, [plot])
         return Chart("importance", figure)
 
     def slices(self) -> Chart | None:
@@ -78,9 +92,9 @@ class SearchCharts:
         legend(figure, plots, 2 * across)
         return Chart("slices", figure)
 
-    def dimensions(self) -> list[Chart]:
+    def dimensions(self) -> dict[str, Chart]:
         """The rate against each searched dimension, with every method's best trial in each stretch of it."""
-        charts = []
+        charts = {}
         for axis in self._axes:
             drawn = [trial for trial in self._complete if axis.applies(trial.params)]
             if axis.parameter != "dimension" or not (drawn and is_numeric(axis)):
@@ -96,7 +110,7 @@ class SearchCharts:
                 if leaders:
                     plot.plot(*zip(*sorted(leaders.values()), strict=True), ms=4, lw=1.3, **look(number))
             legend(figure, [plot], 4)
-            charts.append(Chart(f"dimension-{len(charts) + 1}" if charts else "dimension", figure))
+            charts[axis.name] = Chart(slug(axis.name.replace(".", "-")), figure)
         return charts
 
     def quality(self) -> Chart | None:
@@ -141,8 +155,9 @@ class SearchCharts:
         }
         for number, (method, trials) in enumerate(self._methods.items()):
             if points := [(x, _rate(trial)) for trial in trials if (x := place(trial)) is not None]:
-                label = f" {short(method, 20)}"  # a leading underscore would hide it
-                plot.plot(*zip(*points, strict=True), alpha=alpha, label=label, **style, **look(number))
+                plot.plot(
+                    *zip(*points, strict=True), alpha=alpha, label=label(method), **style, **look(number)
+                )
         if (x := place(self._best)) is not None:
             title = "winner" if self._record.result else "best trial"
             plot.plot(x, _rate(self._best), "o", ms=10, mfc="none", mec="black", label=title, zorder=5)

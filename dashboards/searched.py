@@ -1,4 +1,4 @@
-"""A study's search space, read from its record: without its data, and without running users' code."""
+"""A study's search, read from its record: without its data, and without running users' code."""
 
 import math
 from typing import Any
@@ -10,6 +10,7 @@ from study.search.trial import Trial
 
 EDGE = 0.02
 """The share of a range, at either end, that counts as its edge."""
+LEADERS = 10
 
 
 def axes_of(record: StudyRecord) -> list[Axis]:
@@ -47,6 +48,11 @@ def edge_of(axis: Axis, value: Any) -> str | None:
     )
     reach = EDGE * (high - low) if isinstance(axis.domain, Range) else 0
     return "lower" if place - low <= reach else "upper" if high - place <= reach else None
+
+
+def best_first(record: StudyRecord) -> list[Trial]:
+    """The complete trials."""
+    return sorted((t for t in record.trials if t.state == "complete"), key=lambda t: t.merit, reverse=True)
 
 
 def component(record: StudyRecord, trial: Trial, section: str = "method") -> str:

@@ -11,7 +11,7 @@ from dashboards.findings import CONTENDERS
 from dashboards.page import Chapter, Exhibit, Picture
 from dashboards.probe_charts import MOST_GROUPS, group_chart, interval_chart, match_chart, match_curve
 from dashboards.search_charts import SearchCharts
-from dashboards.searched import axes_of, has_truth
+from dashboards.searched import LEADERS, axes_of, best_first, has_truth
 from dashboards.tables import Row, Table, column, percent, plain, points
 from study.config.yaml_text import render
 from study.search.importance import LEAST_TRIALS
@@ -19,7 +19,6 @@ from study.search.store import StudyRecord
 from study.summaries import best_config, ranking, trial_row
 from study.workspace import slug
 
-LEADERS = 10
 RATE = [
     column("rate (%)", "rate", show=percent),
     column("95% interval", "rate_low", "rate_high", show=percent),
@@ -75,7 +74,7 @@ def _test_results(result: dict[str, Any]) -> list[Exhibit]:
         {"contender": CONTENDERS[name]} | score | result["comparisons"].get(name, {})
         for name, score in scores.items()
     ]
-    columns = [column("", "contender"), *RATE, *QUALITY, *LEAD, column("the winner is", "verdict")]
+    columns = [column("", "contender"), *RATE, *QUALITY, *LEAD, column("verdict")]
     meanings = " ".join(
         f"{CONTENDERS[n].capitalize()}: {text}." for n, text in _MEANINGS.items() if n in scores
     )
@@ -131,22 +130,19 @@ def _search(record: StudyRecord) -> list[Exhibit]:
                 *QUALITY,
             ]
             exhibits.append(Exhibit(title, Table(f"{section}s", columns, [*ranked])))
-    complete = sorted(
-        (t for t in record.trials if t.state == "complete"), key=lambda t: t.merit, reverse=True
-    )
-    searched = [column(key) for key in dict.fromkeys(axis.key for axis in axes_of(record))]
+    searched = [column(key.replace(".", " "), key) for key in dict.fromkeys(a.key for a in axes_of(record))]
     leaders = Table(
         "best-trials",
         [column("trial", "number"), *RATE[:1], *QUALITY[:1], *searched],
-        [trial_row(trial) for trial in complete[:LEADERS]],
+        [trial_row(trial) for trial in best_first(record)[:LEADERS]],
     )
     caption = "The search chose by these rates, so they flatter. Equal rates rank by the mean margin."
     exhibits += [Exhibit("The best trials", leaders, caption), Exhibit("Search history", charts.history())]
     if importance := charts.importance():
-        caption = "PED-ANOVA: how much a parameter sets the best tenth of the trials apart from the rest."
+        caption = "PED-ANOVA: how much a parameter sets the best tenth of a method's trials apart."
     else:
         caption = (
-            f"These need two searched parameters, and {LEAST_TRIALS} complete trials whose rates differ."
+            f"These need a method with two searched parameters and {LEAST_TRIALS} trials of unequal rates."
         )
     exhibits.append(Exhibit("Parameter importances", importance, caption))
     if slices := charts.slices():
@@ -155,7 +151,9 @@ def _search(record: StudyRecord) -> list[Exhibit]:
         )
         exhibits.append(Exhibit("Rate against each parameter", slices, caption))
     caption = "Lines join each method's best trial in each tenth of the range."
-    exhibits += [Exhibit("Rate against dimension", chart, caption) for chart in charts.dimensions()]
+    exhibits += [
+        Exhibit(f"Rate against {name}", chart, caption) for name, chart in charts.dimensions().items()
+    ]
     if quality := charts.quality():
         exhibits.append(
             Exhibit("Rate against PSNR", quality, "Whether a truer picture is better recognised.")
@@ -175,7 +173,7 @@ def _failures(record: StudyRecord) -> list[Exhibit]:
 
 
 def rates_by(result: dict[str, Any], key: str) -> list[Row]:
-    """Each contender's rate for every `person` or `condition`, over all splits, in the names' natural order."""
+    """Each contender's rate for every `person` or `condition`, over all splits, in natural order."""
     names, group, counts = np.unique(result["probes"][key], return_inverse=True, return_counts=True)
     rates = {name: np.bincount(group, np.equal(ranks, 1)) / counts for name, ranks in result["ranks"].items()}
     rows = (

@@ -7,12 +7,12 @@ sections:
     charts:
       - {type: PARALLEL, selectedParams: {{ params | tojson }}, selectedMetrics: [validation_rate], showAllRuns: true}
   {% if loop.first %}
-  - name: Reconstructions of the best runs
-    cardHeight: 420
+  - name: Ten best, the best last
+    cardHeight: 580
     charts:
       - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}
   {% if has_truth %}
-  - name: Recognition against image quality
+  - name: Rate against quality
     columns: 2
     charts:
       {% for quality in ["psnr", "feature_error"] %}

@@ -1,9 +1,11 @@
 name: Reconstructions
 mode: CHART
-shown: FIRST_10_RUNS
+filter: {{ ("attributes.run_id IN ('" ~ leaders | join("', '") ~ "')" if leaders else "") | tojson }}
+# The image grid runs against the list's order, so this puts the winner's picture first.
+state: {orderByAsc: true, runListHidden: true}
 sections:
-  - name: The ten best runs; click a picture to enlarge it
-    cardHeight: 900
+  - name: Best runs, best first
+    cardHeight: 1000
     charts:
       - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}
 {% include "trials.yaml" %}

@@ -4,12 +4,12 @@ sort: rate
 metrics: [rate, rate_low, rate_high, bicubic.rate, low_res.rate, high_res.rate, psnr, ssim]
 params: {{ varying | tojson }}
 sections:
-  - name: Recognition and image quality
+  - name: Rate and quality
     columns: 2
     charts:
       - {type: BAR, metricKey: rate}
       - {type: SCATTER, xaxis: {type: METRIC, key: psnr}, yaxis: {type: METRIC, key: rate}}
   - name: Reconstructions
-    cardHeight: 420
+    cardHeight: 580
     charts:
       - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}

@@ -1,12 +1,11 @@
 """A lean MLflow server on loopback, which cannot outlive the process that started it."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
-import tempfile
-import time
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -14,10 +13,8 @@ from study.errors import Stopped
 from study.tracking.tracker import PRIVATE, sqlite_uri
 
 HOST, PORT = "127.0.0.1", 5000
-PATIENCE = 300.0
-"""Seconds that the server may take to start."""
-_LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-_TETHER = 'exec 3<&0; (read _ <&3; kill -KILL 0) & exec "$@" </dev/null'
+_LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
+_TETHER = 'exec 3<&0; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" </dev/null'
 """Runs a command, and kills its process group once the input closes: when we end, however we end."""
 
 
@@ -29,36 +26,34 @@ class Server:
 
     def __init__(self, database: Path, port: int = PORT) -> None:
         self._database, self._port = database, port
+        self._last_words: deque[str] = deque(maxlen=5)
 
     def __enter__(self) -> Self:
-        self._folder = tempfile.TemporaryDirectory(prefix="fsr-ui-")
-        self._log = Path(self._folder.name, "server.log")
         self._start(self._port)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
-        self._folder.cleanup()
+        self._launcher.communicate()  # closes the tether, and reads until the last process has gone
 
     def ready(self) -> str:
-        """The server's address. Its own log is asked, since another server may answer on the port."""
-        deadline = time.monotonic() + PATIENCE
-        while "Uvicorn running on" not in self._said():
-            if self._process.poll() is not None and "address already in use" in self._said().lower():
-                self._stop()
-                self._start(0)
-            elif self._process.returncode is not None or time.monotonic() > deadline:
+        """The server's address. Its own output is asked, since another server may answer on the port."""
+        while not any("Uvicorn running on" in line for line in self._output()):
+            if not any("address already in use" in line.lower() for line in self._last_words):
                 raise self._failure("did not start")
-            time.sleep(0.05)
+            self.__exit__()
+            self._start(0)
+        self._launcher.kill()  # it would only wait for its worker, in 0.2 GB
+        self._launcher.wait()
         return f"http://{HOST}:{self._port}"
 
     def wait(self) -> None:
         """Serve until interrupted."""
-        self._process.wait()
+        deque(self._output(), maxlen=0)
         raise self._failure("ended")
 
     def _start(self, port: int) -> None:
         self._port = _free_port(port)
+        self._last_words.clear()
         options = {
             "backend-store-uri": sqlite_uri(self._database),
             "artifacts-destination": (self._database.parent / "artifacts").as_uri(),
@@ -69,29 +64,24 @@ class Server:
         }
         command = [sys.executable, "-m", "mlflow", "server", *(f"--{k}={v}" for k, v in options.items())]
         inherited = {name: value for name, value in os.environ.items() if "MLFLOW_" not in name}
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                ["/bin/sh", "-c", _TETHER, "fsr-ui", *command],
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                cwd=self._folder.name,
-                env=inherited | PRIVATE | _LEAN,
-                start_new_session=True,
-            )
+        self._launcher = subprocess.Popen(
+            ["/bin/sh", "-c", _TETHER, "fsr-ui", *command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            cwd="/",  # the server imports from its folder, which must hold nobody's scripts
+            env=inherited | PRIVATE | _LEAN,
+            start_new_session=True,
+        )
 
-    def _stop(self) -> None:
-        if self._process.poll() is None:
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.communicate()
-
-    def _said(self) -> str:
-        return self._log.read_text(errors="replace")
+    def _output(self) -> Iterator[str]:
+        for line in self._launcher.stdout or ():
+            self._last_words.append(line.rstrip())
+            yield line
 
     def _failure(self, what: str) -> Stopped:
-        return Stopped(
-            "\n  ".join([f"MLflow's server {what}; its last words:", *self._said().splitlines()[-3:]])
-        )
+        return Stopped("\n  ".join([f"MLflow's server {what}; its last words:", *self._last_words]))
 
 
 def _free_port(wanted: int) -> int:
