@@ -5,7 +5,7 @@ import spams
 from sklearn.linear_model import orthogonal_mp
 
 from benchmarks import per_image
-from benchmarks.sequences import _median_seconds
+from benchmarks.timing import median_seconds
 from fsr_core import sparse_coding, weighted_gradient
 from fsr_core.camera import Camera
 from fsr_core.dictionary import learn_dictionary
@@ -46,7 +46,7 @@ def omp(rounds: int = 15) -> tuple[float, float]:
     np.testing.assert_array_less(0.99, agreement)  # rounding decides between atoms that nearly tie
     errors = [np.square(patches - result).sum() for result in (decoded, peer().T @ atoms)]
     np.testing.assert_allclose(errors[0], errors[1], rtol=0.15)
-    our_seconds, peer_seconds = _median_seconds([ours, peer], rounds)
+    our_seconds, peer_seconds = median_seconds([ours, peer], rounds)
     return our_seconds, peer_seconds
 
 
@@ -69,5 +69,5 @@ def descent(rounds: int = 3) -> tuple[float, float]:
         return [per_image.descend(x, y, CAMERA, *settings) for x, y in zip(initial, frames, strict=True)]
 
     np.testing.assert_allclose(np.concatenate(ours()), peer(), atol=1e-5)
-    our_seconds, peer_seconds = _median_seconds([ours, peer], rounds)
+    our_seconds, peer_seconds = median_seconds([ours, peer], rounds)
     return our_seconds, peer_seconds

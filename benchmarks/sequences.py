@@ -3,13 +3,12 @@
 None of them does work that depends on what the pixels show, so the faces are smooth noise.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import median_seconds
 from fsr_core.camera import Camera
 from fsr_core.interpolation import resize
 from fsr_core.motion import block_motion
@@ -26,17 +25,6 @@ def _film(camera: Camera, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return faces, *camera.capture(faces, [rng] * count)
 
 
-def _median_seconds(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
-    """The jobs take turns, so that a drift in the machine's speed favours none."""
-    seconds = np.empty((rounds, len(jobs)))
-    with threadpool_limits(1):
-        for turn, index in np.ndindex(seconds.shape):
-            start = time.perf_counter()
-            jobs[index]()
-            seconds[turn, index] = time.perf_counter() - start
-    return np.median(seconds, axis=0).tolist()
-
-
 def face_space(sequences: int = 50, rounds: int = 21) -> tuple[float, float]:
     """Seconds a sequence for `gunturk` and for `pocs`, from frames and motion to the result.
 
@@ -50,12 +38,12 @@ def face_space(sequences: int = 50, rounds: int = 21) -> tuple[float, float]:
             prior, method.prepare(prior, frames[134:], motion[134:], CAMERA), CAMERA
         )
 
-    gunturk, pocs = _median_seconds([job(Gunturk()), job(Pocs(tolerance=1, relaxation=1))], rounds)
+    gunturk, pocs = median_seconds([job(Gunturk()), job(Pocs(tolerance=1, relaxation=1))], rounds)
     return gunturk / sequences, pocs / sequences
 
 
 def block_matching(size: int = 40, rounds: int = 5) -> float:
     """Frames a second, for faces of `size` filmed at a quarter of it."""
     _, frames, _ = _film(replace(CAMERA, shape=(size, size)), 4)
-    (seconds,) = _median_seconds([lambda: block_motion(frames, CAMERA.scale)], rounds)
+    (seconds,) = median_seconds([lambda: block_motion(frames, CAMERA.scale)], rounds)
     return len(frames) * (CAMERA.frames - 1) / seconds

@@ -6,20 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.workspace import DEFAULT, Workspace
+from study.workspace import DEFAULT, Place, workspace_for
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from dashboards.report import Report
     from study.config.reading import Source
-    from study.config.schema import Config
     from study.model import Model
     from study.workflows.plan import Plan
     from study.workflows.reproduce import Reproduction
     from study.workflows.sweep import Observer
-
-Place = str | Path | Workspace
 
 
 @dataclass(frozen=True)
@@ -44,14 +41,6 @@ def _frame(rows: list[dict[str, Any]], index: list[str] | None = None) -> pd.Dat
     import pandas as pd
 
     return pd.DataFrame(rows, index)
-
-
-def workspace_for(place: Place, config: Config | None = None) -> Workspace:
-    """The config's servers go before those of `place` and of the environment."""
-    base = place if isinstance(place, Workspace) else Workspace.at(place)
-    if not config:
-        return base
-    return Workspace(base.path, config.search.storage or base.storage, config.tracking.uri or base.tracking)
 
 
 def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Result:
@@ -123,6 +112,15 @@ def report(
     from dashboards.report import write_report
 
     return write_report(workspace_for(workspace), names, Path(out), Path(export) if export else None)
+
+
+def paper(
+    name: str, *overrides: str, workspace: Place = DEFAULT, out: str | Path | None = None
+) -> dict[str, Any]:
+    """Regenerate the figures and tables of `gunturk` or `kim`; returns its `claims` beside our measurements."""
+    from study.papers.regenerate import regenerate
+
+    return regenerate(name, *overrides, workspace=workspace, out=out)
 
 
 def reproduce(target: str, *overrides: str, workspace: Place = DEFAULT) -> Reproduction:

@@ -6,9 +6,13 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from study.errors import InputError, redact
 from study.files import write_whole
+
+if TYPE_CHECKING:
+    from study.config.schema import Config
 
 FORMAT = 1
 """Of the folder's layout and of what a study keeps in Optuna and MLflow."""
@@ -91,3 +95,14 @@ def _read(path: Path) -> dict[str, str]:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError):
         raise InputError(f"{path} is damaged; restore it from a copy") from None
+
+
+Place = str | Path | Workspace
+
+
+def workspace_for(place: Place, config: "Config | None" = None) -> Workspace:
+    """The config's servers go before those of `place` and of the environment."""
+    base = place if isinstance(place, Workspace) else Workspace.at(place)
+    if not config:
+        return base
+    return Workspace(base.path, config.search.storage or base.storage, config.tracking.uri or base.tracking)

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from study import api
 from study.cli.options import WORKSPACE, Arguments, Json, config_and_overrides, print_json
 from study.cli.running import carry_out
 from study.errors import redact
+from study.workspace import workspace_for
 
 app = typer.Typer()
 job_app = typer.Typer(help="Follow or stop a submitted sweep.", no_args_is_help=True)
@@ -32,20 +32,17 @@ def submit(
     wait: Annotated[bool, typer.Option("--follow", help="Print the job's output until it ends.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Send a sweep to a cluster as a job that outlives this machine."""
+    """Send a sweep to a cluster as a Ray job."""
     from study.config.reading import read_config
     from study.workflows import job
 
     config = read_config(*config_and_overrides(arguments))
-    place = api.workspace_for(WORKSPACE, config)
+    place = workspace_for(WORKSPACE, config)
     job_id = job.submit(config, place, address, workspace)
     if as_json:
         return print_json({"job": job_id, "study": config.name})
-    print(
-        redact(
-            f"Submitted {config.name} as job {job_id}; it logs to {place.tracking or f'{workspace} on the head node'}"
-        )
-    )
+    log = place.tracking or f"{workspace} on the head node"
+    print(redact(f"Submitted {config.name} as job {job_id}; it logs to {log}"))
     if wait:
         return follow(job_id, address)
     print(

@@ -40,9 +40,11 @@ def _lead(comparison: dict[str, Any]) -> str:
 
 def show_scores(summary: dict[str, Any], own: str, probes: str) -> None:
     repeats = f", mean of {summary['repeats']} splits" if summary["repeats"] > 1 else ""
-    print(
-        f"{summary['probes']} {probes} of {summary['people']} people{repeats}; prior from {summary['prior']}\n"
-    )
+    print(f"{summary['probes']} {probes} of {summary['people']} people{repeats};", end=" ")
+    print(f"prior from {summary['prior']}")
+    if summary["config"]["recognizer"]["train_on"] == "camera":
+        print("Recognition is from the camera's own frames: the method only makes the pictures.")
+    print()
     rows = []
     for name, score in summary["scores"].items():
         if score and score["rate"] is not None:
@@ -58,9 +60,8 @@ def show_scores(summary: dict[str, Any], own: str, probes: str) -> None:
 
 def show_sweep(summary: dict[str, Any], workspace: Path) -> None:
     best, counts = summary["best"], ", ".join(f"{n} {state}" for state, n in summary["trials"].items() if n)
-    print(
-        f"\n{summary['study']}: {counts}. Trial {best['number']} wins, with {best['validation_rate']:.1%} on validation:"
-    )
+    print(f"\n{summary['study']}: {counts}.", end=" ")
+    print(f"Trial {best['number']} wins, with {best['validation_rate']:.1%} on validation:")
     print("  " + " ".join(f"{key}={_cell(value)}" for key, value in best["params"].items()) + "\n")
     for section in ("method", "recognizer"):
         if len(ranked := summary[f"{section}s"]) > 1:

@@ -39,9 +39,8 @@ def export(
     if as_json:
         return print_json({"model": str(out)} | model.about)
     parts = f"{model.about['method']['name']} and {model.about['recognizer']['name']}"
-    print(
-        f"Wrote {out}: {parts}, for {len(model.people)} people and {'×'.join(map(str, model.camera.low_shape))} frames"
-    )
+    height, width = model.camera.low_shape
+    print(f"Wrote {out}: {parts}, for {len(model.people)} people and {height}×{width} frames")
 
 
 def _load(path: Path, paths: list[Path], clips: bool, method_folder: Path) -> tuple[Any, Any]:
@@ -81,7 +80,7 @@ def identify(
     method_folder: MethodFolder = Path(),
     as_json: Json = False,
 ) -> None:
-    """Rank an exported model's people for each input, nearest first."""
+    """Rank an exported model's people for each input."""
     from study.workflows import apply
 
     answers = apply.identify(*_load(model, inputs, clips, method_folder), top)

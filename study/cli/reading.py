@@ -8,6 +8,7 @@ import typer
 from study import api
 from study.cli.display import percent, show_table
 from study.cli.options import WORKSPACE, Folder, Json, Study, print_json
+from study.workspace import workspace_for
 
 app = typer.Typer()
 
@@ -36,7 +37,7 @@ def trials(
     from study import summaries, tables
     from study.search.store import read_study
 
-    found = read_study(api.workspace_for(workspace), study).trials
+    found = read_study(workspace_for(workspace), study).trials
     if as_json:
         return print_json([summaries.trial_summary(trial) for trial in found])
     if as_csv:
@@ -63,25 +64,20 @@ def data(
     sheet: Annotated[Path | None, typer.Option(metavar="PNG", help="Write a contact sheet.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Say what a data set holds; without PATH, the embedded ORL faces."""
-    import json
+    """Say what a data set holds.
 
+    Without PATH: the embedded ORL faces.
+    """
     from study.config.reading import read_config
     from study.data.describe import contact_sheet, describe
     from study.data.listing import some
     from study.data.load import load
 
     paths = [item for item in arguments or () if "=" not in item or Path(item).exists()]
-    overrides = [
-        item if "." in item.partition("=")[0] else f"data.{item}"
-        for item in arguments or ()
-        if item not in paths
-    ]
-    if paths and not (paths == ["orl"] and not Path("orl").exists()):
-        overrides.append(
-            f"data.path={json.dumps(paths, ensure_ascii=False) if paths[1:] or paths[0][0] == '[' else paths[0]}"
-        )
-    config = read_config({"method": {"name": "bicubic"}}, overrides)
+    keys = [item for item in arguments or () if item not in paths]
+    overrides = [item if "." in item.partition("=")[0] else f"data.{item}" for item in keys]
+    where = None if not paths or (paths == ["orl"] and not Path("orl").exists()) else paths
+    config = read_config({"data": {"path": where}, "method": {"name": "bicubic"}}, overrides)
     faces = load(config.data, config.camera.frames)
     if sheet:
         contact_sheet(faces).save(sheet, "PNG")

@@ -1,10 +1,10 @@
-"""Commands that compute: sweep, run, reproduce."""
+"""Commands that compute: sweep, run, reproduce, paper."""
 
 import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -89,3 +89,26 @@ def reproduce(
         for kind, lines in outcome.differences.items():
             print(f"Different {kind}:", *lines, sep="\n  ")
     raise typer.Exit(0 if outcome.match else 1)
+
+
+@app.command()
+def paper(
+    name: Annotated[str, typer.Argument(metavar="gunturk|kim")],
+    overrides: Overrides = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default in the workspace.")] = None,
+    workspace: Folder = WORKSPACE,
+    as_json: Json = False,
+) -> None:
+    """Regenerate a paper's figures and tables.
+
+    On ORL, or on data.path=PATH.
+    """
+    from rich.console import Console
+
+    with redirect_stdout(sys.stderr), Console(stderr=True).status("Measuring every point of every curve"):
+        result = api.paper(name, *overrides or (), workspace=workspace, out=out)
+    if as_json:
+        return print_json(result)
+    for claim in result["claims"]:
+        print("{source}: {claim}\n  {verdict}: {measured}".format(**claim))
+    print(*result["notes"], f"\nFigures and tables are in {result['folder']}", sep="\n")

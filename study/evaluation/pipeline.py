@@ -53,8 +53,11 @@ class Pipeline:
         rows = self.references(probes.shards[0], probes.shown) if sheet else None
         return Step(outcome.summarise, probes.who, rows, probes.early, *results)
 
-    def controls(self, candidate: Candidate) -> dict[str, Step]:
-        """The candidate's recogniser on bicubic faces, on the camera's frames and on the true faces."""
+    def controls(self, candidate: Candidate, own: Step | None = None) -> dict[str, Step]:
+        """The candidate's recogniser on bicubic faces, on the camera's frames and on the true faces.
+
+        `own` is the candidate's score, which serves as `low_res` if it matches the camera's frames itself.
+        """
 
         def bicubic(train_on: str) -> Candidate:
             return Candidate(
@@ -62,11 +65,13 @@ class Pipeline:
             )
 
         sharp = bicubic("high_res")
+        is_low = candidate.recognizer.train_on == "camera"
+        low = own if own and is_low else self.score(bicubic("camera"), sheet=False)
         controls = {
             "bicubic": self.score(
                 sharp if candidate.recognizer.train_on == "high_res" else bicubic("method")
             ),
-            "low_res": Step(outcome.rates_only, self.score(bicubic("camera"), sheet=False)),
+            "low_res": Step(outcome.rates_only, low),
         }
         if self._experiment.has_truth:
             controls["high_res"] = self._score_truth(sharp.recognizer)

@@ -68,9 +68,9 @@ class Executor(ABC):
         self._unsaved: dict[str, Any] = {}
         self._open: dict[int, list[Any]] = {}
 
-    def submit(self, step: Step) -> Any:
-        """Start `step` and all that it needs; returns a handle for `result`."""
-        started: dict[Step, Any] = {}
+    def submit(self, step: Step, started: dict[Step, Any] | None = None) -> Any:
+        """Start `step` and all that it needs but has not been `started`; returns a handle for `result`."""
+        started = {} if started is None else started
         handle = self._handle(step, started)
         self._open[id(handle)] = list(started.values())
         return handle
@@ -97,7 +97,8 @@ class Executor(ABC):
         return value
 
     def compute(self, steps: list[Step]) -> list[Any]:
-        return [self.result(handle) for handle in [self.submit(step) for step in steps]]
+        started: dict[Step, Any] = {}
+        return [self.result(handle) for handle in [self.submit(step, started) for step in steps]]
 
     def _handle(self, node: Any, started: dict[Step, Any]) -> Any:
         if isinstance(node, Given):

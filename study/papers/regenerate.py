@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from study.api import Place, workspace_for
 from study.config.messages import BadKey, suggestion
 from study.config.reading import read_config
 from study.errors import InputError
@@ -20,7 +19,7 @@ from study.tables import as_csv
 from study.tracking.courier import Courier
 from study.tracking.records import measured, run_record
 from study.tracking.tracker import RunRecord, Tracker
-from study.workspace import DEFAULT
+from study.workspace import DEFAULT, Place, workspace_for
 
 PAPERS: dict[str, type[Gunturk | Kim]] = {"gunturk": Gunturk, "kim": Kim}
 

@@ -79,11 +79,15 @@ class Proposer:
             return self._enter(number, known)
         for attempt in range(REDRAWS):
             drawn, params = self._draw(number, attempt)
-            if self._feasible(params) or attempt == REDRAWS - 1:
+            settled = self._feasible(params) or attempt == REDRAWS - 1
+            if settled and self._kind == "cmaes":
+                self._running[number] = drawn
+                return known or params
+            # A draw carries private notes of the sampler's, which a resumed study would lack.
+            self._storage.set_trial_state_values(drawn, TrialState.FAIL)
+            if settled:
                 break
-            self._study.tell(drawn, state=TrialState.FAIL)
-        self._running[number] = drawn
-        return known or params
+        return self._enter(number, params)
 
     def tell(self, trial: Trial) -> None:
         """A pruned trial counts with the rate that it had reached."""
@@ -114,13 +118,7 @@ class Proposer:
                     params[axis.key] = axis.nearest(
                         _suggest(drawn, axis.name, self._distributions[axis.name])
                     )
-                    self._store_exactly(drawn.number, axis, params[axis.key])
         return drawn.number, params
-
-    def _store_exactly(self, own: int, axis: Axis, value: Any) -> None:
-        """The sampler must remember 1.2, as a resumed study will, and not its own 1.2000000000000002."""
-        kind = self._distributions[axis.name]
-        self._storage.set_trial_param(own, axis.name, kind.to_internal_repr(value), kind)
 
     def _sampler(self, seed: int, attempt: int) -> samplers.BaseSampler:
         if self._kind == "random" or attempt >= REDRAWS // 5:

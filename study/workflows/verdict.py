@@ -39,7 +39,7 @@ def judge(experiment: Experiment, executor: Executor, candidate: Candidate, **ri
     probes = experiment.test
     pipeline = Pipeline(experiment, probes)
     steps = {name: pipeline.score(contender) for name, contender in {"method": candidate, **rivals}.items()}
-    steps |= pipeline.controls(candidate)
+    steps |= pipeline.controls(candidate, steps["method"])
     outcomes: dict[str, Outcome] = dict(zip(steps, executor.compute(list(steps.values())), strict=True))
     own, faces = outcomes["method"], experiment.probe_faces
     order = np.lexsort((probes.samples, probes.fold_numbers))

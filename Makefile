@@ -1,0 +1,34 @@
+PYTHON ?= python3
+
+.PHONY: sweep test lint benchmark install
+
+sweep: .venv/installed
+	.venv/bin/fsr sweep
+
+test: .venv/installed-test
+	.venv/bin/pytest
+
+lint: .venv/installed-test
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+
+# make benchmark PIE=/faces/pie-frontal ONLY="kernels empty"
+benchmark: .venv/installed-benchmark
+	.venv/bin/python -m benchmarks $(if $(PIE),--pie "$(PIE)") $(ONLY)
+
+install: .venv/installed
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+# Without bytecode, which pip compiles for everything but the checkout itself, Ray starts slowly.
+.venv/installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --compile --editable .
+	.venv/bin/python -m compileall -q fsr_core study dashboards
+	touch $@
+
+.venv/installed-%: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --compile --editable '.[$*]'
+	.venv/bin/python -m compileall -q fsr_core study dashboards
+	touch .venv/installed $@

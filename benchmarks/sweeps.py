@@ -1,0 +1,146 @@
+"""Whole sweeps, ours and the stock stack's in turn, each a new process with cold caches."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks import per_image
+from benchmarks.stock import Problem
+from benchmarks.timing import FSR, Timed, timed
+from study.config.reading import read_config
+from study.config.schema import ComputeOptions
+from study.evaluation.pipeline import Pipeline
+from study.execution.inline import InlineExecutor
+from study.execution.ray_session import worker_count
+from study.search.store import read_study
+from study.search.trial import Trial
+from study.tracking.records import run_record
+from study.tracking.tracker import Tracker
+from study.workflows.plan import Plan
+from study.workspace import Workspace
+
+ROOT = Path(__file__).parents[1]
+TRIALS, ROUNDS, CORES = 200, 3, worker_count(ComputeOptions())
+IDLE = ["orl", "method.name=idle:Idle", f"method_folder={ROOT / 'benchmarks'}", "recognizer.name=eigenfaces"]
+IDLE += ["data.subjects=8", "data.size=8", "camera.scale=2"]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    command: Timed
+    trials: list[Trial]
+    logged: float
+    """Seconds from the first trial's end to the command's, by which all is in MLflow."""
+
+
+def ours(*arguments: str) -> Sweep:
+    with TemporaryDirectory() as folder:
+        command = timed(*FSR, "sweep", *arguments, "name=timed", "--workspace", folder)
+        ended, trials = time.time(), read_study(Workspace.at(folder), "timed").trials
+    assert all(trial.state == "complete" and trial.run_id for trial in trials)
+    return Sweep(command, trials, ended - trials[0].finished.timestamp())
+
+
+def stock(objective: str, trials: int, *overrides: str) -> dict[str, Any]:
+    with TemporaryDirectory() as folder:
+        started = time.time()
+        command = timed(
+            sys.executable, "-m", "benchmarks.stock", objective, trials, folder, *overrides, cwd=ROOT
+        )
+    result = json.loads(command.output.splitlines()[-1])
+    return result | {"seconds": command.seconds, "ends": np.array(result["ends"]) - started}
+
+
+def pie_kim(data: str) -> Iterator[str]:
+    rounds = [
+        (ours("pie-kim", data, f"search.trials={TRIALS}"), stock("core", TRIALS, data)) for _ in range(ROUNDS)
+    ]
+    seconds, core = (
+        median(own.command.seconds for own, _ in rounds),
+        median(peer["seconds"] for _, peer in rounds),
+    )
+    own, peer = rounds[0]
+    first = own.trials[0].metrics
+    np.testing.assert_allclose([peer["rate"], peer["psnr"]], [first["rate"], first["psnr"]], atol=1e-3)
+    memory = f"driver {own.command.own_bytes / 1e9:.2f} GB, largest other process {own.command.child_bytes / 1e9:.2f} GB"
+    yield f"fsr, {TRIALS} trials: {seconds:.1f} s ({TRIALS / seconds:.1f} a second); {memory}"
+    yield f"Tune calling fsr_core: {core:.1f} s, so {core / seconds:.1f}×"
+
+    few = stock("per_image", 6 * CORES, data)
+    np.testing.assert_allclose(few["rate"], first["rate"], atol=0.02)  # it learns a dictionary of its own
+    np.testing.assert_allclose(few["psnr"], first["psnr"], atol=0.2)
+    each = (few["ends"][-1] - few["ends"][CORES - 1]) / (len(few["ends"]) - CORES)
+    problem, start = Problem.of([data]), time.perf_counter()
+    with threadpool_limits(1):
+        per_image.fit(problem.gallery, problem.camera)
+    dictionary, sigmas = time.perf_counter() - start, len({t.params["method.psf_sigma"] for t in own.trials})
+    total = few["seconds"] + (TRIALS - len(few["ends"])) * each + (sigmas - 1) * dictionary / CORES
+    yield f"Tune per image: {len(few['ends'])} trials in {few['seconds']:.1f} s, then {each:.2f} s a trial;"
+    yield f"  {sigmas} dictionaries of {dictionary:.1f} s; scaled up {total:.0f} s, so {total / seconds:.1f}×"
+
+    arithmetic, writes = _unavoidable(data, own.trials)
+    limit = (arithmetic + writes) / CORES
+    yield f"Limit: {arithmetic:.1f} s of arithmetic and {writes:.1f} s of MLflow's writes, {limit:.1f} s on {CORES} cores;"
+    yield f"  the sweep takes {seconds / limit:.1f}× that, and logs its first trial after {seconds - own.logged:.1f} s"
+
+
+def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:
+    """Seconds to evaluate these trials as plain calls on one core, and to log them, with nothing else running."""
+    plan, executor = Plan(read_config("pie-kim", [data])), InlineExecutor()
+    pipeline, candidates = (
+        Pipeline(plan.experiment, plan.experiment.validation),
+        [plan.candidate(t.params) for t in trials],
+    )
+    start = time.perf_counter()
+    outcomes = [executor.compute([pipeline.score(candidate)])[0] for candidate in candidates]
+    arithmetic = time.perf_counter() - start
+    one = run_record(
+        plan.experiment,
+        candidates[0],
+        key="",
+        name="",
+        metrics=trials[0].metrics,
+        tags={},
+        sheet=outcomes[0].sheet,
+    )
+    with TemporaryDirectory() as folder:
+        tracker = Tracker(Workspace.at(folder))
+        tracker.experiment("writes")
+        start = time.perf_counter()
+        for trial in trials:
+            tracker.put("writes", replace(one, key=str(trial.number), name="trial"), is_new=True)
+        return arithmetic, time.perf_counter() - start
+
+
+def empty(trials: int = 1000) -> Iterator[str]:
+    rounds = [(ours(*IDLE, f"search.trials={trials}"), stock("empty", trials)) for _ in range(2)]
+    own, peer = median(a.command.seconds for a, _ in rounds), median(b["seconds"] for _, b in rounds)
+    yield f"{trials} empty trials: fsr {own:.1f} s, Tune {peer:.1f} s, so {peer / own:.1f}×"
+    own, peer = median(a.logged for a, _ in rounds), median(b["seconds"] - b["ends"][0] for _, b in rounds)
+    yield f"  after the first trial: {trials / own:.1f} against {trials / peer:.1f} a second, so {peer / own:.1f}×"
+
+
+def workers() -> Iterator[str]:
+    heavy = ["orl", "method.name=btv", "camera.frames=8", "search.trials=60"]
+    one, two = (ours(*heavy, f"compute.workers={count}") for count in (1, 2))
+    assert [trial.value for trial in one.trials] == [trial.value for trial in two.trials]
+    whole = one.command.seconds / two.command.seconds
+    yield f"btv on 8 frames: 1 worker {one.command.seconds:.1f} s, 2 workers {two.command.seconds:.1f} s, so {whole:.2f}×"
+    yield f"  after the first trial: {one.logged / two.logged:.2f}×"
+
+
+def many_workers(count: int = 32, sleep: float = 1.0) -> Iterator[str]:
+    settings = [f"compute.workers={count}", f"method.sleep={sleep}", f"search.concurrency={count // 2}"]
+    trials = ours(*IDLE, *settings, "search.trials=480").trials
+    span = (trials[-1].finished - trials[0].started).total_seconds()
+    slept = sum(trial.metrics["reconstruct_seconds"] for trial in trials)
+    yield f"{count} workers, {sleep:g} s a shard: busy {slept / span / count:.1%} from the first ask to the last tell"

@@ -1,0 +1,79 @@
+import os
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import study
+from study.config.reading import read_config
+from study.evaluation.pipeline import Pipeline
+from study.execution.disk_cache import DiskCache
+from study.execution.inline import InlineExecutor
+from study.execution.steps import Step
+from study.workflows.plan import Plan
+from tests.user import INLINE, history
+
+
+class Counting(InlineExecutor):
+    def __init__(self, disk=None):
+        super().__init__(disk)
+        self.calls = Counter()
+
+    def _call(self, function, arguments):
+        self.calls[function.__name__] += 1
+        return super()._call(function, arguments)
+
+
+@pytest.mark.parametrize(
+    ("change", "redone"),
+    [
+        ({"method.omega": 0.5}, set()),
+        ({"recognizer.dimension": 5}, {"fit_recognizer"}),
+        ({"method.bilateral_range": 0.2}, {"prepare"}),
+        ({"method.psf_sigma": 1.0}, {"fit_prior", "prepare"}),
+    ],
+)
+def test_a_parameter_redoes_only_the_stages_that_read_it(home, change, redone):
+    plan, executor = Plan(read_config("small.yaml")), Counting()
+    pipeline = Pipeline(plan.experiment, plan.experiment.validation)
+    executor.compute([pipeline.score(plan.candidate({}))])
+    executor.calls.clear()
+    (cached,) = executor.compute([pipeline.score(plan.candidate(change))])
+    assert set(executor.calls) == redone | {"score_shard", "summarise"}
+    assert cached.score == InlineExecutor().compute([pipeline.score(plan.candidate(change))])[0].score
+
+
+def test_an_early_stage_cannot_read_a_later_parameter(home):
+    method = Plan(read_config("small.yaml")).candidate({}).method
+    with pytest.raises(AttributeError):
+        _ = method.at("fit").omega
+
+
+def test_memory_keeps_only_the_latest_results():
+    executor = Counting()
+    for number in (1, 2, 1, 3, 1, 2):
+        executor.compute([Step(abs, number, keep=2)])
+    assert executor.calls["abs"] == 4
+
+
+def test_the_disk_cache_drops_its_oldest_entries(tmp_path):
+    cache = DiskCache(tmp_path, "v", max_bytes=40_000)
+    for number in range(8):
+        cache.save(str(number), {"a": np.full(1000, number)})
+        os.utime(tmp_path / f"v-{number}.npz", (number, number))
+    assert [number for number in range(8) if cache.load(str(number))] == [4, 5, 6, 7]
+    assert DiskCache(tmp_path, "other code").load("7") is None
+
+
+def test_damaged_cache_entries_are_rebuilt(home):
+    study.sweep("small.yaml", INLINE, "search.trials=4")
+    entries = {path: path.read_bytes() for path in (home / "fsr-runs/cache").iterdir()}
+    for turn, (path, content) in enumerate(entries.items()):
+        middle = len(content) // 2
+        path.write_bytes(content[:middle] + (b"flipped!" + content[middle + 8 :]) * (turn % 2))
+    study.sweep("small.yaml", INLINE, "search.trials=4", "name=again")
+    assert history("again") == history()
+    assert len(entries) > 3 and all(
+        len(path.read_bytes()) == len(content) for path, content in entries.items()
+    )
+    assert not any(b"flipped!" in path.read_bytes() for path in entries)

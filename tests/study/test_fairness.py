@@ -1,0 +1,179 @@
+"""The seven rules of a fair experiment."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+import study
+from study.config.reading import read_config
+from study.evaluation.experiment import Experiment
+from study.evaluation.pipeline import Pipeline
+from study.evaluation.statistics import compare, rate_interval
+from study.execution.inline import InlineExecutor
+from study.search.trial import Trial, best_of
+from tests.user import INLINE, history, save_faces, small_faces
+
+PROTOCOLS = [
+    [],
+    ["protocol.repeats=3"],
+    ["protocol.prior=strangers"],
+    ["protocol.folds=2"],
+    ["protocol.gallery=[1, 2]", "protocol.probes=[-1, -2, -3]"],
+    ["protocol.probes=4", "protocol.repeats=2"],
+]
+
+
+def experiment(*overrides, tuning=True, faces=None):
+    return Experiment(read_config("small.yaml", overrides), tuning=tuning, data=faces and (faces, None))
+
+
+def compute(step):
+    return InlineExecutor().compute([step])[0]
+
+
+def scrambled(samples):
+    pixels = small_faces().pixels.copy()
+    pixels[samples] = np.random.default_rng(0).integers(0, 256, pixels[samples].shape)
+    return replace(small_faces(), pixels=pixels)
+
+
+@pytest.mark.parametrize("key", ["camera.psf_sigma", "data.size", "protocol.gallery", "seed"])
+def test_the_problem_itself_cannot_be_searched(home, key):
+    with pytest.raises(study.InputError, match="easiest problem"):
+        read_config("small.yaml", [f"search.space.{key}=[1, 2]"])
+
+
+def test_the_assumed_blur_changes_the_reconstruction_and_not_the_probes(home):
+    seen, psnr = [], []
+    for sigma in (1, 2):
+        one = experiment(f"method.psf_sigma={sigma}")
+        pipeline = Pipeline(one, one.validation)
+        seen.append(compute(pipeline.seen(one.validation.shards[0]))["frames"])
+        psnr.append(compute(pipeline.score(one.candidate())).score["psnr"])
+    assert np.array_equal(*seen) and psnr[0] != psnr[1]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS[:4])
+def test_changing_test_pixels_changes_no_trial(home, protocol):
+    options = [INLINE, "search.trials=3", *protocol]
+    before = study.sweep("small.yaml", *options)
+    pixels = small_faces().pixels.copy()
+    pixels[experiment(*protocol).test.samples] = pixels[0, :, ::-1]  # which makes them duplicates too
+    pixels[experiment(*protocol).test.samples[::2]] //= np.uint8(2)
+    save_faces("faces.npz", pixels)
+    after = study.sweep("small.yaml", *options, "name=changed")
+    assert history("changed") == history()
+    assert after.summary["scores"] != before.summary["scores"]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_no_sample_has_two_roles(home, protocol):
+    tuned, single = experiment(*protocol), experiment(*protocol, tuning=False)
+    for fold in (*tuned.validation.folds, *tuned.test.folds, *single.test.folds):
+        assert not {*fold.fold.probes} & {*fold.fold.gallery, *fold.fold.training}
+    for fold in tuned.validation.folds:
+        assert not {*tuned.test.samples} & {*fold.fold.probes, *fold.fold.gallery, *fold.fold.training}
+    assert np.array_equal(tuned.test.folds[0].fold.gallery, single.test.folds[0].fold.gallery)
+
+
+@pytest.mark.parametrize("train_on", ["high_res", "method", "camera"])
+def test_probes_train_nothing(home, train_on):
+    def fitted(faces):
+        one = experiment(f"recognizer.train_on={train_on}", tuning=False, faces=faces)
+        pipeline, candidate, fold = Pipeline(one, one.test), one.candidate(), one.test.folds[0]
+        prior = compute(pipeline.prior(candidate.method, fold))
+        return prior | compute(pipeline.fitted(candidate.recognizer, candidate.method, fold))
+
+    fold = experiment(tuning=False).test.folds[0].fold
+    np.testing.assert_equal(fitted(scrambled(fold.probes)), fitted(small_faces()))
+    with pytest.raises(AssertionError):
+        np.testing.assert_equal(fitted(scrambled(fold.gallery[:1])), fitted(small_faces()))
+
+
+def test_strangers_are_neither_enrolled_nor_asked_about(home):
+    fold, labels = (
+        experiment("protocol.prior=strangers", tuning=False).test.folds[0].fold,
+        small_faces().labels,
+    )
+    assert not {*labels[fold.training]} & {*labels[fold.gallery], *labels[fold.probes]}
+    assert study.run("small.yaml", "protocol.prior=strangers").summary["prior"] == "strangers"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_identical_images_never_straddle_a_split(home, seed):
+    pixels = small_faces().pixels.copy()
+    pixels[1::2] = pixels[::2]
+    one = experiment(f"seed={seed}", faces=replace(small_faces(), pixels=pixels))
+    parts = [one.test.folds[0].fold.gallery, one.validation.samples, one.test.samples]
+    originals = [{sample // 2 for sample in part} for part in parts]
+    assert sum(map(len, originals)) == len(set.union(*originals))
+    assert any("repeating another image" in note for note in one.notes)
+
+
+def test_people_with_too_few_images_are_left_out_and_named(home):
+    np.savez("faces.npz", faces=small_faces().pixels[:64, 0], labels=small_faces().labels[:64] + 1)
+    one = experiment()
+    assert len(one.people) == 6 and any("too few images: 1 people (7)" in note for note in one.notes)
+
+
+def test_controls_are_the_same_recogniser_on_the_same_probes(home):
+    result = study.run("small.yaml", "recognizer.dimension=3")
+    alone = {
+        "bicubic": ["method.name=bicubic"],
+        "low_res": ["method.name=bicubic", "recognizer.train_on=camera"],
+        "high_res": ["method.name=nearest", "camera={scale: 1, psf_sigma: 0, noise: 0}"],
+    }
+    for control, overrides in alone.items():
+        ranks = study.run("small.yaml", "recognizer.dimension=3", *overrides).probes["rank"]
+        assert ranks.tolist() == result.probes[f"rank_{control}"].tolist()
+        assert result.scores.rate[control] == (ranks == 1).mean()
+
+
+def test_a_sweep_starts_from_the_defaults_and_reports_them(home):
+    summary = study.sweep("small.yaml", INLINE, "search.trials=1").summary
+    paper = {"method.lambda": 0.05, "method.omega": 0.7, "method.beta": 0.3, "method.psf_sigma": 2}
+    assert paper.items() <= summary["best"]["params"].items()
+    assert summary["scores"]["defaults"] == summary["scores"]["method"]
+
+
+def test_intervals_resample_people():
+    people = np.repeat(np.arange(10), 100)
+    by_person, by_image = people < 5, np.arange(1000) % 2 == 0
+    assert np.ptp(rate_interval(by_person, people, 1000)) > 0.5
+    assert np.ptp(rate_interval(by_image, people, 1000)) < 0.07
+    assert rate_interval(np.ones(40, bool), np.arange(40), 40) == (pytest.approx(0.912, abs=1e-3), 1)
+
+
+def test_intervals_cover_the_true_rate():
+    rng, people = np.random.default_rng(0), np.repeat(np.arange(40), 8)
+    intervals = [rate_interval(rng.random(320) < rng.beta(4, 1, 40)[people], people, 320) for _ in range(300)]
+    assert 0.92 <= np.mean([low <= 0.8 <= high for low, high in intervals]) <= 0.98
+
+
+def test_better_is_a_paired_verdict_over_people():
+    people = np.repeat(np.arange(20), 20)
+    weak = np.arange(400) % 20 < people
+    assert compare(np.arange(400) % 20 <= people, weak, people).verdict == "better"
+    assert compare(weak, np.arange(400) % 20 <= people, people).verdict == "worse"
+    assert compare(weak | (people < 2), weak, people).verdict == "no clear difference"
+
+
+def test_noise_hangs_off_the_seed_and_the_image(home):
+    def frames(*overrides, tuning):
+        one = experiment("camera.frames=3", *overrides, tuning=tuning)
+        seen = [compute(Pipeline(one, one.test).seen(shard))["frames"] for shard in one.test.shards]
+        return dict(zip(one.test.samples, np.concatenate(seen), strict=True))
+
+    few, every = frames(tuning=True), frames(tuning=False)
+    assert all(np.array_equal(few[sample], every[sample]) for sample in few)
+    other = frames("seed=1", tuning=False)
+    assert not any(np.array_equal(other[sample], every[sample]) for sample in other.keys() & every)
+
+
+def test_equal_rates_are_decided_by_margin_not_by_arrival():
+    now = datetime.now()
+    scores = [(0.9, 0.1), (0.9, 0.3), (0.9, 0.2), (0.8, 0.9)]
+    trials = [Trial(n, "complete", {}, now, now, {"rate": r, "margin": m}) for n, (r, m) in enumerate(scores)]
+    assert best_of(trials).number == best_of(reversed(trials)).number == 1

@@ -1,0 +1,56 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import study
+from tests.user import INLINE, fsr, fsr_json
+
+PAGE = (Path(__file__).parents[2] / "docs/methods/your-own.md").read_text()
+SOURCE, CONFIG = (re.search(f"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1] for kind in ("python", "yaml"))
+
+
+@pytest.fixture
+def project(home):
+    (home / "project").mkdir()
+    (home / "project/ridge.py").write_text(SOURCE)
+    (home / "project/ridge.yaml").write_text(CONFIG)
+    return home / "project"
+
+
+def test_the_documented_example_sweeps_on_ray_and_reproduces(project):
+    summary = fsr_json("sweep", "project/ridge.yaml", "search.trials=6")
+    assert summary["trials"]["complete"] == 6 and "method.penalty" in summary["best"]["params"]
+    assert summary["scores"]["method"]["psnr"] > summary["scores"]["bicubic"]["psnr"]
+    Path("best.yaml").write_text(fsr("best", "ridge").stdout)
+    assert study.run("best.yaml").summary["config"]["method"]["name"] == "ridge:Ridge"
+    assert study.reproduce("ridge").match
+
+
+def test_editing_a_module_that_the_method_imports_invalidates_its_cache(home):
+    source = Path("trial_methods.py").read_text().replace("faces[-1]", "faces[choice.FACE]")
+    Path("edited.py").write_text(source.replace("import ctypes", "import ctypes, choice"))
+    Path("choice.py").write_text("FACE = 0")
+    options = ["small.yaml", INLINE, "method.name=edited:Veiled", "search.trials=2"]
+    before = study.sweep(*options).summary
+    Path("choice.py").write_text("FACE = 9")
+    assert study.sweep(*options, "name=after").summary["scores"]["defaults"] != before["scores"]["defaults"]
+    assert set(study.reproduce("small").differences) == {"code", "metrics"}
+    with pytest.raises(study.InputError, match="method_code"):
+        study.sweep(*options)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "message"),
+    [
+        ("absent:Mine", "", "there is no absent.py"),
+        ("mine:Mine", "def (", "SyntaxError"),
+        ("mine:Mine", "", "no attribute 'Mine'"),
+        ("mine:Mine", "class Mine: pass", "not a subclass"),
+        ("mine:Mine", "from study import Method\nclass Mine(Method): pass", "no `reconstruct`"),
+    ],
+)
+def test_a_method_that_cannot_load_is_named(home, name, source, message):
+    Path("mine.py").write_text(source)
+    with pytest.raises(study.InputError, match=message):
+        study.run("small.yaml", f"method.name={name}")
