@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from fsr_core.camera import Camera
-from study.component import Arrays, parameter
+from study.components.base import Arrays, parameter
 from study.config.domain import Range
 from study.methods.base import Method
 

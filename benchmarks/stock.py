@@ -20,7 +20,7 @@ from PIL import Image
 
 from fsr_core import metrics, weighted_gradient
 from fsr_core.camera import Camera
-from study.component import Arrays
+from study.components.base import Arrays
 from study.config.reading import read_config
 from study.config.schema import ComputeOptions
 from study.evaluation import stages

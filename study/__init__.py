@@ -21,7 +21,7 @@ _HOMES = {
         "paper",
         "Result",
     ),
-    "study.component": ("parameter",),
+    "study.components.base": ("parameter",),
     "study.config.domain": ("Range", "Choices"),
     "study.errors": ("InputError", "Stopped"),
     "study.methods.base": ("Method", "assumed_blur"),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fsr_core.camera import Camera
-from study.component import Arrays
+from study.components.base import Arrays
 from study.components.catalog import build
 from study.components.user_code import source_digest
 from study.config.schema import CameraOptions

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from study.component import Component, Setting
+from study.components.base import Component, Setting
 from study.components.user_code import Sources, import_method, read_sources
 from study.config.messages import BadKey, suggestion, validated
 from study.methods import METHODS

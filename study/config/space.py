@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from study.component import Setting
+from study.components.base import Setting
 from study.components.catalog import above_ceiling, build, find, settle
 from study.config.domain import Choices, Domain, Range
 from study.config.messages import BadKey, keys_of, suggestion, validated

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from study.component import Setting
+from study.components.base import Setting
 from study.components.catalog import build, settle
 from study.config.messages import BadKey
 from study.config.schema import Config
@@ -15,8 +15,8 @@ from study.data.faces import Faces
 from study.data.load import load
 from study.data.options import DataOptions
 from study.evaluation.probe_set import ProbeSet, Sampler
+from study.evaluation.protocol import Fold, Protocol
 from study.methods.base import Method
-from study.protocol import Fold, Protocol
 from study.recognizers.base import Recognizer
 
 BRIEF_PIXELS = 1 << 25

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from fsr_core.interpolation import resize
-from study.component import Arrays
+from study.components.base import Arrays
 from study.evaluation.sheet import draw_sheet
 from study.evaluation.stages import eight_bits
 from study.evaluation.statistics import rate_interval

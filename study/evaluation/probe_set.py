@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from study.data.faces import Faces
+from study.evaluation.protocol import Fold
 from study.execution.steps import Given
-from study.protocol import Fold
 
 SHARD_PIXELS = 1 << 19
 """High-resolution pixels, over all frames, that make a task worth its overhead."""

@@ -7,7 +7,7 @@ import numpy as np
 from fsr_core import metrics, motion
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures, principal_axes
-from study.component import Arrays
+from study.components.base import Arrays
 from study.errors import EvaluationFailed
 from study.methods.base import Method
 from study.recognizers.base import Recognizer

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from study.component import Arrays
+from study.components.base import Arrays
 from study.files import replacing
 
 MAX_BYTES = 1 << 30

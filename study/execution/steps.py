@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from study.component import Component
+from study.components.base import Component
 from study.components.user_code import source_digest
 from study.errors import EvaluationFailed
 from study.execution.disk_cache import DiskCache

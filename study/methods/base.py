@@ -8,7 +8,7 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
-from study.component import Arrays, Component, Setting, parameter
+from study.components.base import Arrays, Component, Setting, parameter
 from study.config.domain import Range
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from fsr_core.interpolation import Kernel, resize
-from study.component import Arrays
+from study.components.base import Arrays
 from study.methods.base import Method
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from fsr_core.face_space import FaceFeatures
-from study.component import Arrays, Component, parameter
+from study.components.base import Arrays, Component, parameter
 
 
 class Recognizer(Component):

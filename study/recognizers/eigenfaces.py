@@ -4,7 +4,7 @@ import numpy as np
 
 from fsr_core.face_space import FaceFeatures
 from fsr_core.neighbours import Metric, nearest_distances
-from study.component import Arrays, parameter
+from study.components.base import Arrays, parameter
 from study.recognizers.subspace import SubspaceRecognizer
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsr_core.subspace import discriminants, person_means, whitener, within_covariance
-from study.component import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting, parameter
 from study.recognizers.eigenfaces import Eigenfaces
 from study.recognizers.subspace import require_repeats
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fsr_core.person_models import PersonModels, local_covariance, surprises
 from fsr_core.subspace import whitener
-from study.component import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting, parameter
 from study.config.domain import Range
 from study.recognizers.subspace import SubspaceRecognizer, require_repeats
 

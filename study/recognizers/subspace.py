@@ -6,7 +6,7 @@ import numpy as np
 
 from fsr_core.photometric import Normalization, normalize
 from fsr_core.subspace import principal_components
-from study.component import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting, parameter
 from study.config.domain import Range
 from study.recognizers.base import Recognizer
 

@@ -9,7 +9,7 @@ from fsr_core.interpolation import resize
 from fsr_core.metrics import psnr
 from fsr_core.patches import PatchGrid
 from fsr_core.weighted_gradient import descend, spectra, step_limit
-from study.component import Setting
+from study.components.base import Setting
 from study.methods.kim import Kim
 from tests.scenes import blobs, film
 

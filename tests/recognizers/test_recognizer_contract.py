@@ -9,7 +9,7 @@ import pytest
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures, principal_axes
 from fsr_core.photometric import Normalization
-from study.component import Setting
+from study.components.base import Setting
 from study.recognizers import RECOGNIZERS
 
 OTHER_VALUES = {

@@ -6,7 +6,7 @@ import pytest
 from study.components.catalog import build
 from study.config.reading import read_config
 from study.data.load import load
-from study.protocol import Protocol
+from study.evaluation.protocol import Protocol
 
 FILES = {"pie-tiny": "CMUPIE_Originalfaces.mat", "yaleb-tiny": "ExtYaleB_Originalfaces.mat"}
 
