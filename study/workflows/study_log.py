@@ -83,7 +83,15 @@ class StudyLog:
 
     def crown(self, winner: Trial, judged: verdict.Verdict, controls: dict[str, Outcome]) -> None:
         """Give the winner its test results and its controls; `controls` has their validation outcomes."""
-        self._courier.send(lambda _: self._deliver_winner(winner, judged, controls))
+        self._courier.send(lambda _: self._dethrone(winner))
+        for name, outcome in controls.items():
+            self._courier.send(
+                partial(self._put, self._control_record(winner, name, outcome, judged.result["scores"][name]))
+            )
+        self._courier.send(lambda _: self._deliver_winner(winner, judged))
+
+    def _put(self, record: RunRecord, _: bool) -> None:
+        self._tracker.put(self._name, record)
 
     def _deliver(self, trial: Trial, is_new: bool, first_try: bool) -> None:
         path = self._outbox / f"{trial.number}.png"
@@ -132,11 +140,8 @@ class StudyLog:
             finished=trial.finished.timestamp(),
         )
 
-    def _deliver_winner(self, winner: Trial, judged: verdict.Verdict, controls: dict[str, Outcome]) -> None:
+    def _deliver_winner(self, winner: Trial, judged: verdict.Verdict) -> None:
         tracker, scores = self._tracker, judged.result["scores"]
-        self._dethrone(winner)
-        for name, outcome in controls.items():
-            tracker.put(self._name, self._control_record(winner, name, outcome, scores[name]))
         record = self._trial_record(winner, None)
         crowned = replace(
             record,

@@ -26,6 +26,7 @@ def postgres():
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not found:
         pytest.skip("PostgreSQL is not installed")
+    found = Path(found).resolve()
     user = {"user": "postgres"} if os.geteuid() == 0 else {}
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
@@ -35,7 +36,7 @@ def postgres():
         options = ["-U", "fsr", "-A", "scram-sha-256", "--pwfile", "password", "--no-sync", "data"]
         subprocess.run([found, *options], cwd=folder, check=True, **user, **SILENT)
         command = [
-            Path(found).with_name("postgres"),
+            found.with_name("postgres"),
             "-D",
             "data",
             "-p",
@@ -46,7 +47,7 @@ def postgres():
             folder,
         ]
         with running(command, cwd=folder, **user, **SILENT) as server:
-            ready = [Path(found).with_name("pg_isready"), "-h", "127.0.0.1", "-p", str(port)]
+            ready = [found.with_name("pg_isready"), "-h", "127.0.0.1", "-p", str(port)]
             wait_for(lambda: subprocess.run(ready, **SILENT).returncode == 0)
             yield f"postgresql://fsr:{PASSWORD}@127.0.0.1:{port}/postgres"
             server.send_signal(2)

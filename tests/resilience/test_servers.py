@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import random
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,17 +34,18 @@ from tests.user import (
 def proxy(mlflow_server):
     """The real server behind a front that drops requests, or carries them out and still answers 500."""
 
+    dice = random.Random(0)
+
     class Front(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            front.requests += 1
             if front.mood == "down":
                 return
             behind = http.client.HTTPConnection(urlsplit(mlflow_server.url).netloc)
             behind.request(self.command, self.path, body, dict(self.headers))
             reply = behind.getresponse()
             content = reply.read()
-            fails = front.mood == "flaky" and front.requests % 11 == 0
+            fails = front.mood == "flaky" and dice.random() < 0.06
             self.send_response(500 if fails else reply.status)
             self.end_headers()
             self.wfile.write(b"" if fails else content)
@@ -54,7 +56,7 @@ def proxy(mlflow_server):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
-        front.mood, front.requests, front.url = "well", 0, f"http://127.0.0.1:{front.server_port}"
+        front.mood, front.url = "well", f"http://127.0.0.1:{front.server_port}"
         threading.Thread(target=front.serve_forever, daemon=True).start()
         yield front
         front.shutdown()
