@@ -10,9 +10,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
-from study.execution.ray_session import LOOPBACK, QUIET, private_home
+from study.execution.ray_session import QUIET, private_home
 from study.tracking.tracker import PRIVATE
 from tests.user import BIN, answers, free_port, running, wait_for
 
@@ -70,13 +71,16 @@ def mlflow_server(tmp_path_factory, empty_database):
 @pytest.fixture(scope="module")
 def cluster():
     """A head without CPUs, so that all work crosses to nodes that `add_node` starts."""
+    if any(link.isup for name, link in psutil.net_if_stats().items() if name != "lo"):
+        pytest.skip("a cluster listens on every interface: run this under .ci/loopback-only")
     with ExitStack() as stack:
         folder = Path(
             stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
         )
-        access = QUIET | LOOPBACK | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
+        access = QUIET | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
         environment = os.environ | access | private_home(folder) | {"PATH": f"{BIN}:{os.environ['PATH']}"}
-        address, dashboard = f"127.0.0.1:{free_port()}", free_port()
+        address, dashboard = f"127.0.0.2:{free_port()}", free_port()
+        hosts = (f"127.0.0.{number}" for number in range(2, 255))
 
         def start(*options):
             ports = [
@@ -88,10 +92,14 @@ def cluster():
                 0,
             ]
             command = [BIN / "ray", "start", "--block", "--object-store-memory", 1 << 28, *ports, *options]
+            command += ["--node-ip-address", next(hosts)]
             node = stack.enter_context(
                 running(command, cwd=folder, env=environment, stderr=subprocess.STDOUT)
             )
-            assert any("Ray runtime started" in line for line in node.stdout)
+            said = ""
+            while "Ray runtime started" not in said:
+                assert (line := node.stdout.readline()), said
+                said += line
             return node
 
         port = address.split(":")[1]
