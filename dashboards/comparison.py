@@ -16,12 +16,11 @@ from study.config.schema import flatten
 from study.evaluation.statistics import compare
 from study.search.store import StudyRecord
 
-_UNPAIRED = "not paired"
-
 
 def pairs(records: list[StudyRecord]) -> list[dict[str, Any]]:
     """For every two studies, the better one's lead; or under `reason`, why they cannot be paired."""
-    return [_pair(first, second) for first, second in combinations(_ranked(records), 2)]
+    found = (_pair(first, second) for first, second in combinations(_ranked(records), 2))
+    return sorted(found, key=lambda pair: not pair["paired"])
 
 
 def _ranked(records: list[StudyRecord]) -> list[StudyRecord]:
@@ -33,14 +32,14 @@ def _pair(first: StudyRecord, second: StudyRecord) -> dict[str, Any]:
     if not (first.result and second.result):
         reason = f"{(second if first.result else first).name} has no test results yet"
     elif first.definition["checksum"] != second.definition["checksum"]:
-        reason = "their faces differ, in pixels, size or number"
+        reason = "their faces differ"
     elif first.definition["split"] != second.definition["split"] and _probes(first) != _probes(second):
         reason = "their test probes differ"
     else:
         correct = [np.equal(result["ranks"]["method"], 1) for result in (first.result, second.result)]
         found = compare(correct[0], correct[1], np.array(first.result["probes"]["person"]))
         return names | {"paired": True} | asdict(found) | {"verdict": found.verdict}
-    return names | {"paired": False, "verdict": _UNPAIRED, "reason": reason}
+    return names | {"paired": False, "verdict": "unpaired", "reason": reason}
 
 
 def _probes(record: StudyRecord) -> list[list[Any]]:
@@ -85,7 +84,9 @@ def comparison_chapter(records: list[StudyRecord], compared: list[dict[str, Any]
 def _answer(top: StudyRecord, compared: list[dict[str, Any]]) -> str:
     if not top.result:
         return "None of these studies has test results yet, so they cannot be compared."
-    opening = f"{top.name} has the highest test rate, {with_interval(top.result['scores']['method'])}"
+    opening = (
+        f"The study {top.name} has the highest test rate, {with_interval(top.result['scores']['method'])}"
+    )
     if verdicts := {p["other"]: p["verdict"] for p in compared if p["paired"] and p["study"] == top.name}:
         return f"{opening}: on the same probes it {standing(verdicts)}."
     return f"{opening}, but no other study was tested on the same probes, so that does not show it is better."

@@ -1,0 +1,177 @@
+import csv
+import html
+import json
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+import study
+from dashboards.comparison import comparison_chapter, pairs
+from dashboards.page import render
+from dashboards.study_chapter import study_chapter
+from study.errors import InputError
+from study.tracking.tracker import Tracker
+from study.workspace import Workspace, slug
+from tests.dashboards.studies import CONDITIONS, ODD, PEOPLE
+from tests.user import fsr_json
+
+
+@pytest.fixture(scope="module")
+def everything(workspace, tmp_path_factory):
+    """The report of all studies by the command, and the folder of its exports."""
+    folder = tmp_path_factory.mktemp("report")
+    names = ["veiled", "small", ODD, "recorded", "unfinished"]
+    return fsr_json("report", *names, "-w", workspace, "-o", "all.html", "--export", ".", cwd=folder), folder
+
+
+def rows_of(folder, name, table):
+    with (folder / slug(name) / f"{table}.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def text_of(path):
+    return html.unescape(path.read_text())
+
+
+def test_a_report_opens_with_the_answer_and_is_logged_with_the_winner(workspace, record, tmp_path):
+    small = record("small")
+    written = study.report("small", workspace=workspace, out=tmp_path / "new" / "r.html")
+    score = small.result["scores"]["method"]
+    assert written.answer.startswith(f"Trial {small.best.number}, {small.best.params['method.name']} with")
+    assert f"{score['rate']:.1%} (95% interval {100 * score['rate_low']:.1f} to" in written.answer
+    assert all(
+        name in written.answer for name in ("defaults", "bicubic", "low resolution", "high resolution")
+    )
+    assert written.answer in text_of(written.path) and not written.notes
+    logged = Tracker(Workspace.at(workspace)).fetch(small.best.run_id, "report.html")
+    assert logged == written.path.read_bytes()
+
+
+def test_every_figure_and_table_is_exported(everything):
+    summary, folder = everything
+    made = {path.name for path in (folder / "small").iterdir()}
+    figures = "rates cmc history importance slices recognizer-dimension psnr by-person by-condition"
+    assert made >= {f"{name}.{kind}" for name in figures.split() for kind in ("svg", "pdf")}
+    tables = "scores methods best-trials by-person by-condition"
+    assert made >= {f"{name}.{kind}" for name in tables.split() for kind in ("csv", "tex")} | {"test.png"}
+    assert all((folder / path).stat().st_size for path in summary["exported"])
+    assert (folder / "small" / "cmc.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("group", ["person", "condition"])
+def test_the_groups_rates_add_up_to_the_score_over_all_splits(everything, record, group):
+    rows, result = rows_of(everything[1], ODD, f"by-{group}"), record(ODD).result
+    assert sum(int(row["probes"]) for row in rows) == len(result["ranks"]["method"])
+    for name in result["ranks"]:
+        hits = sum(int(row["probes"]) * float(row[name]) for row in rows)
+        assert hits / len(result["ranks"][name]) == pytest.approx(result["scores"][name]["rate"])
+
+
+def test_names_stay_text_in_csv_and_svg(everything):
+    folder = everything[1]
+    assert {row["person"] for row in rows_of(folder, ODD, "by-person")} == {"'=1+1", *PEOPLE[1:]}
+    for group, names in (("person", [name for name in PEOPLE if len(name) <= 16]), ("condition", CONDITIONS)):
+        assert {*ElementTree.parse(folder / slug(ODD) / f"by-{group}.svg").getroot().itertext()} > {*names}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex with booktabs")
+def test_every_latex_table_compiles(everything, tmp_path):
+    tables = "\n\n".join(path.read_text() for path in everything[1].rglob("*.tex"))
+    preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[T1]{fontenc}\begin{document}"
+    (tmp_path / "all.tex").write_text(f"{preamble}\n{tables}\n\\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-output-format=dvi", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_studies_are_paired_only_on_the_same_probes(everything, record):
+    found = {frozenset((pair["study"], pair["other"])): pair for pair in everything[0]["comparisons"]}
+    paired = found.pop(frozenset(("small", "veiled")))
+    rates = [record(name).result["scores"]["method"]["rate"] for name in ("small", "veiled")]
+    assert (paired["study"], paired["verdict"]) == ("small", "better")
+    assert paired["difference"] == pytest.approx(rates[0] - rates[1])
+    assert len(found) == 9 and not any(pair["paired"] or "difference" in pair for pair in found.values())
+    assert "no test results" in found[frozenset(("small", "unfinished"))]["reason"]
+
+
+def test_another_split_of_the_same_faces_pairs_only_if_its_probes_are_the_same(record):
+    small = record("small")
+    other = replace(small, name="other", definition=small.definition | {"split": "another"})
+    assert pairs([small, other])[0]["difference"] == 0
+    probes = small.result["probes"] | {"source": small.result["probes"]["source"][::-1]}
+    both = [small, replace(other, result=small.result | {"probes": probes})]
+    assert pairs(both)[0]["reason"] == "their test probes differ"
+    assert "does not show it is better" in comparison_chapter(both, pairs(both)).answer
+
+
+def test_an_unfinished_study_is_reported_on_validation_only(workspace, tmp_path):
+    written = study.report("unfinished", workspace=workspace, out=tmp_path / "r.html")
+    assert "on validation" in written.answer and "unfinished" in written.answer
+    assert "Search history" in text_of(written.path) and "Test rate" not in text_of(written.path)
+
+
+def test_failed_and_pruned_trials_are_counted_and_explained(everything, record):
+    counts = record(ODD).counts
+    [failure] = rows_of(everything[1], ODD, "failures")
+    assert int(failure["trials"]) == counts["failed"] and "no luck" in failure["reason"]
+    assert f"{counts['pruned']} pruned" in text_of(everything[1] / "all.html") and counts["pruned"]
+
+
+def test_a_study_without_a_complete_trial_still_has_a_report(record):
+    failed = [trial for trial in record(ODD).trials if trial.state == "failed"]
+    page = render([study_chapter(replace(record(ODD), trials=t, result=None), {}, "") for t in ([], failed)])
+    assert "No trial has finished yet" in page and "There is no winner" in page and "no luck" in page
+
+
+def test_a_study_without_truth_claims_no_psnr_or_high_resolution(everything):
+    folder = everything[1] / "recorded"
+    assert not re.search("PSNR|high resolution", (folder / "scores.tex").read_text())
+    assert (folder / "cmc.svg").exists() and not (folder / "psnr.svg").exists()
+
+
+def test_the_report_is_written_while_mlflow_is_down(workspace, tmp_path):
+    shutil.copytree(workspace / "studies" / "veiled", tmp_path / "studies" / "veiled")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        note = {"name": "veiled", "storage": None, "tracking": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        (tmp_path / "studies" / "veiled" / "study.json").write_text(json.dumps(note))
+        written = study.report("veiled", workspace=tmp_path, out=tmp_path / "r.html")
+    assert "may lack pictures" in written.notes[0] and "Missing pictures" in text_of(written.path)
+
+
+def test_bad_requests_are_refused_before_anything_is_written(workspace, tmp_path):
+    for names, options, cause in (
+        ([], {}, "at least one"),
+        (["small", "smal"], {}, "no study smal"),
+        (["small"], {"out": tmp_path}, "is a folder"),
+        (["small"], {"export": workspace / "fsr.json"}, "need a folder"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            study.report(*names, workspace=workspace, **{"out": tmp_path / "r.html"} | options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_report_works_alone_in_a_browser(page, everything, workspace, tmp_path):
+    summary, folder = everything
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(shutil.copyfile(folder / "all.html", tmp_path / "alone.html").as_uri())
+    assert page.locator(".answer").first.inner_text() == summary["answer"]
+    widths = page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)")
+    assert len(widths) > 30 and min(widths) > 0
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    odd = page.locator("article", has=page.get_by_role("heading", name=ODD, exact=True))
+    assert {*odd.locator(".by-person td:first-child").all_text_contents()} == {*PEOPLE}
+    assert page.locator("script, b").count() == 0
+    command = odd.locator("pre").first.inner_text().splitlines()[1]
+    assert shlex.split(command) == ["fsr", "reproduce", ODD, "--workspace", str(workspace)]
+    with page.expect_download() as download:
+        odd.get_by_role("link", name="scores.csv").click()
+    assert download.value.path().read_bytes() == (folder / slug(ODD) / "scores.csv").read_bytes()

@@ -1,0 +1,157 @@
+import json
+import os
+import signal
+import socket
+import urllib.request
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+import study
+from dashboards import saved_views
+from dashboards.saved_views import install_after_sweep, study_views
+from dashboards.ui import showing
+from study.errors import InputError, Stopped
+from study.tracking import server
+from study.tracking.server import Server
+from study.tracking.tracker import Tracker
+from study.workspace import Workspace
+from tests.dashboards.studies import ODD, ui
+from tests.user import COMMAND, INLINE, VEILED, fsr_json, running, survivors, wait_for
+
+VIEWS = {f"mlflow.sharedViewState.fsr-{name}" for name in saved_views.STUDY_VIEWS}
+LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def marked(mark):
+    """The processes that inherited FSR_TEST_MARK, wherever they now hang in the tree."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            found += [process] if process.environ().get("FSR_TEST_MARK") == str(mark) else []
+    return found
+
+
+def test_without_a_name_the_latest_study_is_shown(served):
+    assert served["study"] == "small"
+    assert served["url"] == served["views"]["Overview"]
+
+
+def test_a_sweep_saves_its_views(workspace):
+    assert Tracker(Workspace.at(workspace)).find_experiment(ODD).tags.keys() > VIEWS
+
+
+def test_a_study_without_truth_has_no_psnr_column_or_scatter(record):
+    overview, leaderboard, *_ = study_views(record("recorded"))
+    assert "psnr" not in json.dumps([overview.state, leaderboard.state])
+    assert "psnr" in json.dumps(study_views(record("veiled"))[0].state)
+
+
+def test_charts_name_only_params_that_the_runs_have(workspace, record):
+    runs = Tracker(Workspace.at(workspace)).runs(ODD, role="winner")
+    [chart] = [c for c in study_views(record(ODD))[0].state["compareRunCharts"] if c["type"] == "PARALLEL"]
+    assert sorted(chart["selectedParams"]) == ["method.trouble", "method.veil"]
+    assert runs[0].data.params.keys() > {*chart["selectedParams"]}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_the_server_avoids_a_busy_port_stays_on_loopback_and_leaves_nothing(workspace, tmp_path, ending):
+    env = os.environ | {"FSR_TEST_MARK": str(tmp_path), "MLFLOW_STATIC_PREFIX": "/elsewhere"}
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        taken = busy.getsockname()[1]
+        with ui(ODD, "-w", workspace, "--port", taken, cwd=tmp_path, env=env) as (process, shown):
+            port, family = urlsplit(shown["url"]).port, marked(tmp_path)
+            assert port != taken and shown["study"] == ODD
+            assert LOCAL.open(f"http://127.0.0.1:{port}/health").read() == b"OK"
+            sockets = [one for member in family for one in member.net_connections()]
+            assert [one.laddr for one in sockets if one.status == "LISTEN"] == [("127.0.0.1", port)]
+            process.send_signal(ending)
+            assert not survivors(family)
+    assert not list(tmp_path.iterdir())
+    assert not [*workspace.glob("mlruns"), *workspace.glob("mlartifacts")]
+
+
+def test_a_server_stopped_while_it_starts_leaves_no_process(workspace, tmp_path):
+    env = os.environ | {"FSR_TEST_MARK": str(tmp_path)}
+    with running([*COMMAND, "ui", "-w", workspace, "--port", 0], env=env) as process:
+        wait_for(lambda: len(marked(tmp_path)) > 2)
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGTERM
+        assert not survivors(marked(tmp_path))
+
+
+def test_a_port_that_is_taken_during_the_start_is_given_up(empty_database):
+    port = server._free_port(0)
+    with Server(empty_database, port) as starting, socket.create_server(("127.0.0.1", port)):
+        assert urlsplit(starting.ready()).port != port
+
+
+def test_a_server_that_cannot_start_says_why(tmp_path):
+    (tmp_path / "mlflow.db").write_text("not a database" * 100)
+    with pytest.raises(Stopped, match="did not start"), Server(tmp_path / "mlflow.db", 0) as failing:
+        failing.ready()
+
+
+def test_a_study_on_a_remote_server_gets_views_links_and_its_report_there(home, served):
+    root = served["url"].partition("/#")[0]
+    study.sweep("small.yaml", "name=far", INLINE, VEILED, "search.trials=2", f"tracking.uri={root}")
+    tracker = Tracker(Workspace.at().of("far"))
+    assert tracker.find_experiment("far").tags.keys() > VIEWS
+    shown = fsr_json("ui")
+    assert shown["url"].startswith(f"{root}/#/experiments/") and not shown["serving"]
+    assert not study.report("far").notes
+    [winner] = tracker.runs("far", role="winner")
+    assert tracker.fetch(winner.info.run_id, "report.html") == (home / "report.html").read_bytes()
+
+
+def test_a_server_that_is_down_or_silent_does_not_hold_up_a_sweep(record, tmp_path, monkeypatch):
+    monkeypatch.setattr(saved_views, "PATIENCE", 1.0)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        tracker = Tracker(Workspace(tmp_path, tracking=f"http://127.0.0.1:{silent.getsockname()[1]}"))
+        install_after_sweep(tracker, record("small"))
+        silent.settimeout(60)
+        with silent.accept()[0] as waiting:
+            assert b"get-by-name" in waiting.recv(4096)
+            waiting.setblocking(False)
+            with pytest.raises(BlockingIOError):  # the question is still open
+                waiting.recv(1)
+    install_after_sweep(tracker, record("small"))
+
+
+def test_single_runs_are_shown_with_the_columns_that_vary(home, monkeypatch):
+    monkeypatch.setattr(Server, "ready", lambda _: "")
+    for noise in (1, 2):
+        study.run("small.yaml", INLINE, "method.name=bicubic", f"camera.noise={noise}")
+    with showing(Workspace.at(), port=0) as shown:
+        assert (shown.experiment, *shown.links) == ("small (single runs)", "Single runs")
+    saved = Tracker(Workspace.at()).find_experiment(shown.experiment).tags["mlflow.sharedViewState.fsr-runs"]
+    columns = json.loads(json.loads(saved)["state"])["selectedColumns"]
+    assert [column for column in columns if column.startswith("params")] == ["params.`camera.noise`"]
+
+
+def test_nothing_to_show_is_said_without_making_a_workspace(tmp_path, workspace):
+    with pytest.raises(InputError, match="nothing to show"), showing(Workspace.at(tmp_path / "none")):
+        pass
+    assert not list(tmp_path.iterdir())
+    with (
+        pytest.raises(InputError, match=r"no study smal .*small"),
+        showing(Workspace.at(workspace), "smal", 0),
+    ):
+        pass
+
+
+def test_optuna_dashboard_opens_a_studys_journal(workspace, record):
+    pytest.importorskip("optuna_dashboard")
+    port = server._free_port(0)
+    program = [COMMAND[0], "-c", "from optuna_dashboard._cli import main; main()"]
+
+    def ask(path):
+        with suppress(OSError):
+            return json.load(LOCAL.open(f"http://127.0.0.1:{port}/api/{path}"))
+
+    with running([*program, "studies/small/optuna.log", "--port", port, "--quiet"], cwd=workspace):
+        [found] = wait_for(lambda: ask("studies"))["study_summaries"]
+        trials = ask(f"studies/{found['study_id']}")["trials"]
+    assert [trial["values"][0] for trial in trials] == [trial.value for trial in record("small").trials]
