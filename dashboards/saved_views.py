@@ -17,7 +17,7 @@ from study.search.store import StudyRecord
 from study.summaries import ranking
 from study.tracking.records import IMAGE_KEY
 from study.tracking.tracker import Tracker
-from study.workflows.study_log import MERIT, chart_param
+from study.workflows.study_runs import MERIT, chart_param
 
 STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
 PATIENCE = 10.0

@@ -117,7 +117,7 @@ def report(
 def paper(
     name: str, *overrides: str, workspace: Place = DEFAULT, out: str | Path | None = None
 ) -> dict[str, Any]:
-    """Regenerate the figures and tables of `gunturk` or `kim`; returns its `claims` beside our measurements."""
+    """Regenerate the figures and tables of `gunturk` or `kim`; returns what `--json` prints."""
     from study.papers.regenerate import regenerate
 
     return regenerate(name, *overrides, workspace=workspace, out=out)

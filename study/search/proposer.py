@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna import samplers
+from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from study.config.schema import SearchOptions
@@ -25,7 +26,7 @@ Params = dict[str, Any]
 
 REDRAWS = 50
 """How often an infeasible proposal is drawn again before its trial is given up."""
-BEST, LATEST = 50, 250
+BEST, LATEST = 50, 150
 """TPE models this many of the best and of the latest trials, so that asking never slows down."""
 TIE_BREAK = 1e-7
 """The margin's weight in what the sampler is told: too small to outweigh one probe."""
@@ -41,6 +42,19 @@ class _BoundedHistory(optuna.storages.InMemoryStorage):
         trials = [trial for trial in trials if trial.state != TrialState.FAIL]
         best = heapq.nlargest(BEST, trials[:-LATEST], key=lambda trial: trial.value or 0)
         return sorted(best, key=lambda trial: trial.number) + trials[-LATEST:]
+
+
+class _KnownSpaceTPE(samplers.TPESampler):
+    """Each draw has a new sampler, which would otherwise work the space out from all trials again."""
+
+    def __init__(self, seed: int, space: dict[str, BaseDistribution]) -> None:
+        super().__init__(seed=seed, multivariate=True)
+        self._known = {name: kind for name, kind in space.items() if not kind.single()}
+
+    def infer_relative_search_space(
+        self, study: optuna.Study, trial: FrozenTrial
+    ) -> dict[str, BaseDistribution]:
+        return self._known
 
 
 class Proposer:
@@ -125,8 +139,9 @@ class Proposer:
             return samplers.RandomSampler(seed)
         if self._kind == "cmaes":
             return samplers.CmaEsSampler(seed=seed, warn_independent_sampling=False)
-        contested = any(axis.contested for axis in self._axes)
-        return samplers.TPESampler(seed=seed, multivariate=True, group=contested)
+        if any(axis.contested for axis in self._axes):
+            return samplers.TPESampler(seed=seed, multivariate=True, group=True)
+        return _KnownSpaceTPE(seed, self._distributions)
 
 
 def _suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:

@@ -129,29 +129,34 @@ class Tracker:
 
         earlier = [] if is_new else self.runs(experiment, key=record.key)
         tags = record.tags | {"fsr.key": record.key, "mlflow.runName": record.name}
-        if earlier:
-            run, late_tags = earlier[0], [RunTag(name, value) for name, value in tags.items()]
-        else:
-            run, late_tags = (
-                self.client.create_run(self.experiment(experiment), _ms(record.started), tags),
-                [],
-            )
+        late_tags = [RunTag(name, value) for name, value in tags.items() if earlier]
+        run = (
+            earlier[0]
+            if earlier
+            else self.client.create_run(self.experiment(experiment), _ms(record.started), tags)
+        )
         run_id = run.info.run_id
         metrics = [Metric(name, value, _ms(record.finished), 0) for name, value in record.metrics.items()]
         params = [
             Param(name, str(value)) for name, value in record.params.items() if name not in run.data.params
         ]
         self.client.log_batch(run_id, metrics, params, late_tags, synchronous=True)
-        self.attach(run_id, record.files)
+        self._upload(run, record.files)
         self.client.set_terminated(run_id, record.status, _ms(record.finished))
         return run_id
 
     def attach(self, run_id: str, files: dict[str, bytes]) -> None:
+        self._upload(self.client.get_run(run_id), files)
+
+    def _upload(self, run: Any, files: dict[str, bytes]) -> None:
+        """The client's `log_artifacts` would fetch the run again first, which costs as much as creating it."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            self.client.log_artifacts(run_id, folder)
+            get_artifact_repository(run.info.artifact_uri, self.uri).log_artifacts(folder)
 
     def fetch(self, run_id: str, name: str) -> bytes:
         with tempfile.TemporaryDirectory() as folder:

@@ -35,22 +35,22 @@ def unbroken(*options):
 def test_a_driver_killed_at_random_moments_ends_with_the_unbroken_study(home):
     options = [VEILED, "method.pause=0.05", f"search.trials={15 * KILLS}"]
     shutil.rmtree("fsr-runs")  # making the workspace can be cut short too
-    moments, kept = random.Random(KILLS), []
+    moments, kept, family = random.Random(KILLS), [], []
     for kill in range(KILLS):
         with running([*COMMAND, "sweep", "small.yaml", *options]) as driver:
             if kill % 3:
                 wait_for(lambda kept=kept: len(trials_of()) > len(kept))
             time.sleep(moments.uniform(0, 1 if kill % 3 else 5))
-            family = driver.children(recursive=True)
+            family += driver.children(recursive=True)
             assert driver.poll() is None
             driver.kill()
-            assert not survivors(family, 90)
         now = [(trial.number, trial.finished) for trial in trials_of()]
         assert now[: len(kept)] == kept
         kept = now
     fsr("sweep", "small.yaml", *options)
     assert history() == unbroken(*options)
     assert_logged_once()
+    assert not survivors(family, 90)  # Ray's two agents take a minute to notice that their node has gone
 
 
 def test_a_torn_journal_line_is_mended(home):

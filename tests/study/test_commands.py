@@ -109,9 +109,9 @@ def test_users_text_stays_text(home):
     np.savez("faces.npz", faces=small_faces().pixels[:, 0], labels=[f"={n}+1" for n in small_faces().labels])
     run_id = fsr_json("sweep", "odd.yaml", INLINE, "search.trials=2", f"name={name}")["best"]["run_id"]
     assert name in fsr("studies").stdout and study.reproduce(name).match
-    assert [path.parent.name for path in Path("fsr-runs").rglob("optuna.log")] == os.listdir(
-        "fsr-runs/studies"
-    )  # noqa: PTH208
+    assert [path.parent.name for path in Path("fsr-runs").rglob("optuna.log")] == [
+        path.name for path in Path("fsr-runs/studies").iterdir()
+    ]
     rows = csv.DictReader(Tracker(Workspace.at()).fetch(run_id, "probes.csv").decode().splitlines())
     assert next(rows)["person"] == "'=0+1"
     assert len(list(csv.DictReader(fsr("trials", name, "--csv").stdout.splitlines()))) == 2

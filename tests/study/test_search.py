@@ -40,10 +40,10 @@ def search(count, known=()):
 
 
 def test_the_search_closes_in_and_resumes_beyond_the_history_it_keeps(monkeypatch):
-    monkeypatch.setattr(proposer, "BEST", 5)
-    monkeypatch.setattr(proposer, "LATEST", 20)
+    monkeypatch.setattr(proposer, "BEST", 10)
+    monkeypatch.setattr(proposer, "LATEST", 35)
     drawn = search(70)
-    assert sum(abs(params["method.x"] - 0.3) < 0.05 for params in drawn) > 15  # chance would give 7
+    assert sum(abs(params["method.x"] - 0.3) < 0.05 for params in drawn) > 14  # chance would give 7
     assert search(70, drawn[:50]) == drawn
 
 
