@@ -13,9 +13,9 @@ lint: .venv/installed-test
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 
-# make benchmark PIE=/faces/pie-frontal ONLY="kernels empty"
+# make benchmark DATA=/faces ONLY="kernels empty"
 benchmark: .venv/installed-benchmark
-	.venv/bin/python -m benchmarks $(if $(PIE),--pie "$(PIE)") $(ONLY)
+	.venv/bin/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
 
 install: .venv/installed
 

@@ -1,15 +1,15 @@
-"""`python -m benchmarks [--pie PATH] [NAME…]`: both sides of each comparison, measured in one run."""
+"""`python -m benchmarks [--data FOLDER] [NAME…]`: both sides of each comparison, measured in one run."""
 
 import argparse
 import platform
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import kernels, sequences, sweeps, wide
+from benchmarks import accuracy, kernels, sequences, sweeps, wide
 
 
 def small_kernels() -> Iterator[str]:
-    pairs = {
+    pairs: dict[str, Callable[[], tuple[float, float]]] = {
         "OMP against spams": kernels.omp,
         "Kim's descent against scipy.ndimage": kernels.descent,
         "gunturk against pocs, a sequence": sequences.face_space,
@@ -23,27 +23,27 @@ def small_kernels() -> Iterator[str]:
 def main() -> None:
     benchmarks: dict[str, Callable[[], Iterator[str]]] = {
         "kernels": small_kernels,
-        "pie-kim": lambda: sweeps.pie_kim(f"data.path={arguments.pie.resolve()}"),
+        "pie-kim": lambda: sweeps.pie_kim(f"data.path={pie}"),
         "empty": sweeps.empty,
         "workers": sweeps.workers,
         "many-workers": sweeps.many_workers,
-        "components": lambda: wide.components(arguments.pie),
+        "components": lambda: wide.components(pie),
         "commands": wide.commands,
+        "accuracy": lambda: accuracy.table(arguments.data),
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pie", type=Path, help="frontal CMU-PIE; pie-kim is skipped without it")
+    parser.add_argument("--data", type=Path, help="the real face sets; pie-kim needs its pie-frontal")
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; by default all"
     )
     arguments = parser.parse_args()
+    pie = arguments.data and (arguments.data / accuracy.FILES["pie-kim"]).resolve()
     if unknown := set(arguments.names) - set(benchmarks):
         parser.error(f"there is no benchmark {unknown.pop()}")
     print(f"{sweeps.CORES} cores, {platform.platform()}, Python {platform.python_version()}")
     for name in arguments.names or benchmarks:
         print(f"\n{name}")
-        for line in (
-            ["skipped: give --pie"] if name == "pie-kim" and not arguments.pie else benchmarks[name]()
-        ):
+        for line in ["skipped: give --data"] if name == "pie-kim" and not pie else benchmarks[name]():
             print(f"  {line}", flush=True)
 
 

@@ -150,7 +150,7 @@ def sweep(objective: str, trials: int, folder: Path, overrides: list[str]) -> di
         # The per-image trials are too few to share dictionaries, so they all use the one that trial 0 fits.
         first = [PAPER | {"omega": 0.7 - n / 100} for n in range(trials if objective == "per_image" else 1)]
         search = OptunaSearch(points_to_evaluate=first, seed=0)
-        results = tune.Tuner(
+        results: Any = tune.Tuner(
             tune.with_parameters(trainable, objective=globals()[objective], problem=problem, folder=folder),
             param_space=space,
             tune_config=tune.TuneConfig("max", "rate", search, num_samples=trials, reuse_actors=True),

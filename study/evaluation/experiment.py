@@ -14,12 +14,14 @@ from study.config.schema import Config
 from study.data.faces import Faces
 from study.data.load import load
 from study.data.options import DataOptions
+from study.errors import InputError
 from study.evaluation.probe_set import ProbeSet, Sampler
 from study.evaluation.protocol import Fold, Protocol
 from study.methods.base import Method
 from study.recognizers.base import Recognizer
 
 BRIEF_PIXELS = 1 << 25
+MAX_BYTES = 1 << 35
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,14 @@ class Experiment:
         pixels = self.camera.frames * int(np.prod(self.faces.shape))
         self.gallery_sampler = Sampler(self.faces, self.people, pixels)
         self.probe_sampler = Sampler(self.probe_faces, self.people, pixels, recorded=not self.has_truth)
-        self.is_brief = pixels * sum(len(fold.probes) + len(fold.gallery) for fold in folds) < BRIEF_PIXELS
+        samples = sum(len(fold.probes) + len(fold.gallery) for fold in folds)
+        self.is_brief = samples * pixels < BRIEF_PIXELS
+        size = 4 * samples * (pixels // self.camera.frames + pixels // self.camera.scale**2)
+        if size > MAX_BYTES:
+            raise InputError(
+                f"the faces and frames of this study would take {size >> 30} GiB, and the limit is "
+                f"{MAX_BYTES >> 30}; lower data.size, camera.frames or protocol.repeats"
+            )
 
     @cached_property
     def validation(self) -> ProbeSet:

@@ -12,6 +12,8 @@ from study.execution.steps import Given
 SHARD_PIXELS = 1 << 19
 """High-resolution pixels, over all frames, that make a task worth its overhead."""
 MIN_SHARDS, MAX_SHARDS = 4, 64
+LARGEST_SHARD = 1 << 24
+"""Pixels beyond which a shard is split even though there are MAX_SHARDS."""
 SHOWN = 6
 
 
@@ -43,7 +45,8 @@ class Sampler:
     def shards(self, samples: np.ndarray, repeat: int, least: int = 1) -> list[Shard]:
         """People are dealt out in turn, so each shard is a fair sample and depends on the data alone."""
         _, person = np.unique(self.labels[samples], return_inverse=True)
-        count = np.clip(len(samples) * self.pixels_each // SHARD_PIXELS, least, MAX_SHARDS)
+        pixels = len(samples) * self.pixels_each
+        count = max(least, min(pixels // SHARD_PIXELS, MAX_SHARDS), pixels // LARGEST_SHARD)
         return [
             self.shard(samples[person % count == turn], repeat)
             for turn in range(min(count, person.max() + 1))

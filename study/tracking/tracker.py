@@ -149,7 +149,7 @@ class Tracker:
         self._upload(self.client.get_run(run_id), files)
 
     def _upload(self, run: Any, files: dict[str, bytes]) -> None:
-        """The client's `log_artifacts` would fetch the run again first, which costs as much as creating it."""
+        """The client's `log_artifacts` would first fetch the run again, at a quarter of a run's cost."""
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
         with tempfile.TemporaryDirectory() as folder:

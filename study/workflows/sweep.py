@@ -36,7 +36,9 @@ class Observer:
 def sweep(plan: Plan, workspace: Workspace, observer: Observer) -> StudyRecord:
     config = plan.config
     deadline = time.monotonic() + (config.search.budget or math.inf)
-    workspace = workspace.of(config.name)
+    if (own := workspace.of(config.name)) != workspace and (workspace.storage or workspace.tracking):
+        observer.say(f"{config.name} stays on the stores that it started on")
+    workspace = own
     tracker = Tracker(workspace)
     with writing(workspace, config.name) as store:
         earlier = store.read()

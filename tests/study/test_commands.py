@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+from scipy.io import savemat
 
 import study
 from study.tracking.records import CONFIG_FILE
@@ -115,6 +117,19 @@ def test_users_text_stays_text(home):
     rows = csv.DictReader(Tracker(Workspace.at()).fetch(run_id, "probes.csv").decode().splitlines())
     assert next(rows)["person"] == "'=0+1"
     assert len(list(csv.DictReader(fsr("trials", name, "--csv").stdout.splitlines()))) == 2
+
+
+def test_the_same_faces_in_another_packaging_give_the_same_result(home):
+    faces = small_faces()
+    savemat("faces.mat", {"fea": faces.pixels[:, 0].mT.reshape(70, -1) / 255, "gnd": faces.labels + 1})
+    for number, (label, face) in enumerate(zip(faces.labels, faces.pixels[:, 0], strict=True)):
+        Path("folders", f"s{label + 8}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(face).save(f"folders/s{label + 8}/{number}.png")
+    scores = [
+        study.run("small.yaml", f"data.path={path}").summary["scores"]
+        for path in ("faces.npz", "faces.mat", "folders")
+    ]
+    assert scores[0] == scores[1] == scores[2]
 
 
 def test_data_says_what_a_set_holds(home):

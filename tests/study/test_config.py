@@ -143,6 +143,11 @@ def test_what_the_data_rules_out_is_refused_by_the_plan(home, override, message)
         space(override)
 
 
+def test_a_study_too_large_for_memory_is_refused(home):
+    with pytest.raises(InputError, match="limit is 32"):
+        space("camera.frames=1024", "protocol.repeats=100", "data.size=256")
+
+
 def test_a_list_of_cameras_is_a_set_of_studies(home):
     configs = read_configs("small.yaml", ["camera.noise=[0, 5]"])
     assert [(c.name, c.camera.noise) for c in configs] == [("small-noise0", 0), ("small-noise5", 5)]
