@@ -41,6 +41,7 @@ def _fail(message: object, code: int) -> NoReturn:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     for number in (signal.SIGINT, signal.SIGTERM):

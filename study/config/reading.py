@@ -71,11 +71,11 @@ def _read_source(source: Source) -> tuple[dict[str, Any], dict[str, str]]:
             )
         with path.open("rb") as file:
             tree, found = yaml_text.parse(file.read(yaml_text.MAX_BYTES + 1), str(source))
-        if not isinstance(tree, dict | None):
-            raise InputError(f"{source}: a config holds `key: value` lines")
+        if not isinstance(tree, dict):
+            raise InputError(f"{source}: has no `key: value` lines")
         name, folder = path.stem, Path.cwd() if is_preset else path.absolute().parent
         places = {} if is_preset else found
-    tree = {"name": name, "method_folder": "."} | {k: v for k, v in (tree or {}).items() if v is not None}
+    tree = {"name": name, "method_folder": "."} | {k: v for k, v in tree.items() if v is not None}
     _anchor_paths(tree, folder)
     if isinstance(search := tree.get("search"), dict) and isinstance(search.get("space"), dict | None):
         search["space"] = _dotted_space(search.get("space") or SearchOptions().space)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from fsr_core.camera import Camera, Sensor
 from study.config.section import Section
@@ -12,7 +12,7 @@ from study.data.options import DataOptions
 MAX_TRIALS = 1_000_000
 MAX_FRAMES = 1024
 
-Selection = Annotated[StrictInt, Field(ge=1)] | Annotated[tuple[StrictInt, ...], Field(min_length=1)]
+Selection = Annotated[int, Field(ge=1)] | Annotated[tuple[int, ...], Field(min_length=1)]
 """A count, drawn at random, or positions: from 1, or from -1 at the end."""
 
 
@@ -59,7 +59,7 @@ class SearchOptions(Section):
 
 
 class ComputeOptions(Section):
-    workers: Annotated[StrictInt, Field(ge=1, le=4096)] | Literal["auto"] = "auto"
+    workers: Annotated[int, Field(ge=1, le=4096)] | Literal["auto"] = "auto"
     address: str = "local"
 
 

@@ -68,6 +68,7 @@ def test_paths_start_at_the_file_or_at_the_prompt(home, monkeypatch):
         ("camera: {frames: 100000}", "camera.frames: should be less"),
         ("camera:\n\tscale: 4", "line 2"),
         ("- a list", "key: value"),
+        ("", "key: value"),
         ("seed: !!python/object/apply:os.getpid []", "seed"),
         ("name: !!python/name:os.getpid", "plain values"),
         ("a: " + "[" * 5000, "nests deeper"),
