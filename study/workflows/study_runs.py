@@ -87,10 +87,11 @@ class StudyRuns:
         record, name = self.trial(winner, None), shlex.quote(self.plan.config.name)
         commands = f"fsr reproduce {name}\nfsr best {name} > best.yaml && fsr run best.yaml"
         note = f"Trial {winner.number} won on validation. To recompute or run it:\n\n{_code(commands)}"
+        nudged = {MERIT: record.metrics[MERIT] + 1e-12}  # above the trials that repeat its parameters
         return replace(
             record,
             name=f"winner {record.name}",
-            metrics=measured(judged.result["scores"]["method"], "test_"),
+            metrics=measured(judged.result["scores"]["method"], "test_") | nudged,
             tags=self._tags("winner") | {"mlflow.note.content": note},
             files=judged.files | ({verdict.SHEET_FILE: judged.sheet} if judged.sheet else {}),
         )
