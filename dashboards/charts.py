@@ -28,6 +28,7 @@ _STYLE: Any = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "lines.linewidth": 1.2,
     "grid.color": "0.92",
     "legend.frameon": False,
     "text.parse_math": False,  # users' names stay text

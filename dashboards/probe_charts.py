@@ -33,7 +33,7 @@ def match_chart(curves: Mapping[str, np.ndarray], *, of_studies: bool = False) -
     figure, plot = canvas(xlabel="Rank", ylabel="Probes matched within the rank (%)")
     for number, (name, curve) in enumerate(curves.items()):
         text, style = (label(name), look(number)) if of_studies else (CONTENDERS[name], _LOOKS[name])
-        plot.plot(range(1, len(curve) + 1), 100 * curve, label=text, ms=3.5, **({"lw": 1.2} | style))
+        plot.plot(range(1, len(curve) + 1), 100 * curve, label=text, ms=3.5, **style)
     plot.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     legend(figure, [plot], 2 if of_studies else 3)
     return Chart("cmc", figure)
@@ -60,7 +60,13 @@ def group_chart(column: str, rows: list[Row]) -> Chart:
     plot.bar(places, [100 * row["method"] for row in rows], 0.65, color="#F0B58A", label=CONTENDERS["method"])
     for name in ("bicubic", "high_res"):
         if name in rows[0]:
-            style = _LOOKS[name] | {"ls": "", "ms": 6, "mfc": "none", "mew": 1.2, "label": CONTENDERS[name]}
+            style: dict[str, Any] = _LOOKS[name] | {
+                "ls": "",
+                "ms": 6,
+                "mfc": "none",
+                "mew": 1.2,
+                "label": CONTENDERS[name],
+            }
             plot.plot(places, [100 * row[name] for row in rows], **style)
     names = [short(row[column], 16) for row in rows]
     plot.set_xticks(places, names, rotation=90 if len(names) * (1 + max(map(len, names))) > 120 else 0)

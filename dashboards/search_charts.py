@@ -79,7 +79,7 @@ class SearchCharts:
             return None
         across = min(len(axes), ACROSS)
         down = -(-len(axes) // across)
-        figure = Figure((FULL if across > 1 else HALF, 2.1 * down + 0.7), layout="constrained")
+        figure = Figure((FULL if across > 1 else HALF, max(3.4, 2.1 * down + 0.7)), layout="constrained")
         plots = [figure.add_subplot(down, across, place + 1) for place in range(len(axes))]
         for place, (plot, axis) in enumerate(zip(plots, axes, strict=True)):
             self._slice(plot, axis)
@@ -147,7 +147,7 @@ class SearchCharts:
     def _scatter(self, plot: Axes, place: Callable[[Trial], float | None], alpha: float = 0.7) -> None:
         """The complete trials that have a place, and a ring around the best."""
         count = len(self._complete)
-        style = {
+        style: dict[str, Any] = {
             "ls": "",
             "ms": 4.5 if count < 300 else 2.5,
             "mew": 0,

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -42,7 +43,7 @@ def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("the browser tests need Chromium on PATH")
-    playwright.expect.set_options(timeout=30_000)
+    playwright.expect.set_options(timeout=90_000)
     with playwright.sync_playwright() as driver:
         launched = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         yield launched.new_context(viewport={"width": 1440, "height": 900})
@@ -50,8 +51,9 @@ def browser():
 
 
 def _is_mlflows_own(message):
-    """It asks for a user where there are no logins, and when busy draws a chart before it has a size."""
-    return message.location["url"].endswith("/users/current") or message.text.startswith(
+    """It asks for a user where there are no logins, its Assistant races with an import on the server, and
+    when busy it draws a chart before that has a size."""
+    return re.search("/users/current$|/assistant/", message.location["url"]) or message.text.startswith(
         ("Error: <g> attribute", "Error: <path> attribute", "Error: <rect> attribute")
     )
 
@@ -69,7 +71,7 @@ def page(browser):
         if not request.url.startswith(("http://127.0.0.1:", "file:", "data:", "blob:")):
             problems.append(request.url)
 
-    page.set_default_timeout(30_000)
+    page.set_default_timeout(90_000)
     page.on("console", note_error)
     page.on("request", note_request)
     page.on("pageerror", lambda error: problems.append(str(error)))

@@ -41,7 +41,7 @@ def sweep_all(workspace):
     sweep(ODD, VEILED, troubled, "search.trials=40", *odd)
     pixels = small_faces().pixels.reshape(-1, 6, 4, 6, 4).mean((2, 4)).astype(np.uint8)
     save_faces("low.npz", pixels)
-    sweep("recorded", "data.probes=low.npz", "method.name=bicubic", "search.trials=3")
+    sweep("recorded", "data.probes=low.npz", "method.name=bicubic", "search.trials=20")
     sweep("small", "search.space={method.name: [kim, gunturk], recognizer: default}", "search.trials=24")
 
 

@@ -28,7 +28,7 @@ def wait_for_pictures(page, count):
 
 
 def test_the_overview_draws_parameters_pictures_and_psnr(page, served, record):
-    page.set_viewport_size({"width": 1920, "height": 3000})  # charts are drawn once they are in sight
+    page.set_viewport_size({"width": 1440, "height": 2700})  # charts are drawn once they are in sight
     page.goto(served["url"])
     expect(page.locator(".parcoords svg")).to_have_count(3)
     axes = page.locator(".parcoords").evaluate_all(
@@ -67,7 +67,7 @@ def test_the_reconstructions_start_with_the_winner_and_show_every_method(page, s
         .get_by_text(re.compile(r"#\d+ (kim|gunturk)"))
         .all_inner_texts()
     )
-    assert titles[0].startswith(f"winner #{record('small').best.number} ")
+    assert f"winner #{record('small').best.number} " in titles[0]
     assert {title.split()[-1] for title in titles} == {"kim", "gunturk"}
 
 

@@ -49,6 +49,15 @@ def test_a_study_without_truth_has_no_psnr_column_or_scatter(record):
     assert "psnr" in json.dumps(study_views(record("veiled"))[0].state)
 
 
+def test_the_winner_sorts_above_trials_that_repeat_it(workspace, record):
+    recorded, tracker = record("recorded"), Tracker(Workspace.at(workspace))
+    assert [trial.merit for trial in recorded.trials].count(recorded.best.merit) > 1
+    order = study_views(recorded)[0].state["orderByKey"] + " DESC"
+    experiment = tracker.find_experiment("recorded").experiment_id
+    runs = tracker.client.search_runs([experiment], "tags.`fsr.role` != 'control'", order_by=[order])
+    assert runs[0].info.run_id == recorded.best.run_id
+
+
 def test_charts_name_only_params_that_the_runs_have(workspace, record):
     runs = Tracker(Workspace.at(workspace)).runs(ODD, role="winner")
     [chart] = [c for c in study_views(record(ODD))[0].state["compareRunCharts"] if c["type"] == "PARALLEL"]
