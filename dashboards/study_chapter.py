@@ -140,6 +140,7 @@ def _search(record: StudyRecord) -> list[Exhibit]:
     exhibits += [Exhibit("The best trials", leaders, caption), Exhibit("Search history", charts.history())]
     if importance := charts.importance():
         caption = "PED-ANOVA: how much a parameter sets the best tenth of a method's trials apart."
+        caption += " With few trials it is only a hint."
     else:
         caption = (
             f"These need a method with two searched parameters and {LEAST_TRIALS} trials of unequal rates."
