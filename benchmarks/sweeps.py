@@ -71,7 +71,8 @@ def pie_kim(data: str) -> Iterator[str]:
     own, peer = rounds[0]
     first = own.trials[0].metrics
     np.testing.assert_allclose([peer["rate"], peer["psnr"]], [first["rate"], first["psnr"]], atol=1e-3)
-    memory = f"driver {own.command.own_bytes / 1e9:.2f} GB, largest other process {own.command.child_bytes / 1e9:.2f} GB"
+    driver, other = own.command.own_bytes / 1e9, own.command.child_bytes / 1e9
+    memory = f"driver {driver:.2f} GB, largest other process {other:.2f} GB"
     yield f"fsr, {TRIALS} trials: {seconds:.1f} s ({TRIALS / seconds:.1f} a second); {memory}"
     yield f"Tune calling fsr_core: {core:.1f} s, so {core / seconds:.1f}×"
 
@@ -89,12 +90,13 @@ def pie_kim(data: str) -> Iterator[str]:
 
     arithmetic, writes = _unavoidable(data, own.trials)
     limit = (arithmetic + writes) / CORES
-    yield f"Limit: {arithmetic:.1f} s of arithmetic and {writes:.1f} s of MLflow's writes, {limit:.1f} s on {CORES} cores;"
-    yield f"  the sweep takes {seconds / limit:.1f}× that, and logs its first trial after {seconds - own.logged:.1f} s"
+    yield f"Limit: {arithmetic:.1f} s of arithmetic and {writes:.1f} s of MLflow's writes,"
+    yield f"  or {limit:.1f} s on {CORES} cores; the sweep takes {seconds / limit:.1f}× that,"
+    yield f"  and ends its first trial after {own.command.seconds - own.logged:.1f} s"
 
 
 def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:
-    """Seconds to evaluate these trials as plain calls on one core, and to log them, with nothing else running."""
+    """Seconds to evaluate these trials as plain calls on one core, and seconds to log them."""
     plan, executor = Plan(read_config("pie-kim", [data])), InlineExecutor()
     pipeline, candidates = (
         Pipeline(plan.experiment, plan.experiment.validation),
@@ -126,15 +128,15 @@ def empty(trials: int = 1000) -> Iterator[str]:
     own, peer = median(a.command.seconds for a, _ in rounds), median(b["seconds"] for _, b in rounds)
     yield f"{trials} empty trials: fsr {own:.1f} s, Tune {peer:.1f} s, so {peer / own:.1f}×"
     own, peer = median(a.logged for a, _ in rounds), median(b["seconds"] - b["ends"][0] for _, b in rounds)
-    yield f"  after the first trial: {trials / own:.1f} against {trials / peer:.1f} a second, so {peer / own:.1f}×"
+    yield f"  after trial 0: {trials / own:.1f} against {trials / peer:.1f} a second, so {peer / own:.1f}×"
 
 
 def workers() -> Iterator[str]:
     heavy = ["orl", "method.name=btv", "camera.frames=8", "search.trials=60"]
     one, two = (ours(*heavy, f"compute.workers={count}") for count in (1, 2))
     assert [trial.value for trial in one.trials] == [trial.value for trial in two.trials]
-    whole = one.command.seconds / two.command.seconds
-    yield f"btv on 8 frames: 1 worker {one.command.seconds:.1f} s, 2 workers {two.command.seconds:.1f} s, so {whole:.2f}×"
+    slow, fast = one.command.seconds, two.command.seconds
+    yield f"btv on 8 frames: 1 worker {slow:.1f} s, 2 workers {fast:.1f} s, so {slow / fast:.2f}×"
     yield f"  after the first trial: {one.logged / two.logged:.2f}×"
 
 
@@ -143,4 +145,4 @@ def many_workers(count: int = 32, sleep: float = 1.0) -> Iterator[str]:
     trials = ours(*IDLE, *settings, "search.trials=480").trials
     span = (trials[-1].finished - trials[0].started).total_seconds()
     slept = sum(trial.metrics["reconstruct_seconds"] for trial in trials)
-    yield f"{count} workers, {sleep:g} s a shard: busy {slept / span / count:.1%} from the first ask to the last tell"
+    yield f"{count} workers, {sleep:g} s a shard: {slept / span / count:.1%} busy from first ask to last tell"

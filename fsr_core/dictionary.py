@@ -39,5 +39,7 @@ def learn_dictionary(signals: np.ndarray, count: int, sparsity: int, rng: np.ran
     for _ in range(_ROUNDS):
         sample = signals[rng.permutation(len(signals))[: _SIGNALS_PER_ATOM * count]]
         codes = omp(sample, dictionary, sparsity)
-        dictionary = _unit(dictionary + fit_atoms(codes, sample - codes.decode(dictionary), len(dictionary), 0.1))
+        dictionary = _unit(
+            dictionary + fit_atoms(codes, sample - codes.decode(dictionary), len(dictionary), 0.1)
+        )
     return dictionary

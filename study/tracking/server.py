@@ -13,7 +13,7 @@ from study.errors import Stopped
 from study.tracking.tracker import PRIVATE, sqlite_uri
 
 HOST, PORT = "127.0.0.1", 5000
-_LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false", "PATH": ""}
+LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false", "PATH": ""}
 """If MLflow finds `docker` on the path, it calls Docker's daemon as it starts."""
 _TETHER = 'exec 3<&0; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" </dev/null'
 """Runs a command, and kills its process group once the input closes: when we end, however we end."""
@@ -72,7 +72,7 @@ class Server:
             stderr=subprocess.STDOUT,
             errors="replace",
             cwd="/",  # the server imports from its folder, which must hold nobody's scripts
-            env=inherited | PRIVATE | _LEAN,
+            env=inherited | PRIVATE | LEAN,
             start_new_session=True,
         )
 

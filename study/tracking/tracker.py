@@ -148,19 +148,24 @@ class Tracker:
     def attach(self, run_id: str, files: dict[str, bytes]) -> None:
         self._upload(self.client.get_run(run_id), files)
 
-    def _upload(self, run: Any, files: dict[str, bytes]) -> None:
-        """The client's `log_artifacts` would first fetch the run again, at a quarter of a run's cost."""
-        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+    def fetch(self, run_id: str, name: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(
+                self._artifacts(self.client.get_run(run_id)).download_artifacts(name, folder)
+            ).read_bytes()
 
+    def _upload(self, run: Any, files: dict[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            get_artifact_repository(run.info.artifact_uri, self.uri).log_artifacts(folder)
+            self._artifacts(run).log_artifacts(folder)
 
-    def fetch(self, run_id: str, name: str) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(self.client.download_artifacts(run_id, name, folder)).read_bytes()
+    def _artifacts(self, run: Any) -> Any:
+        """The client would fetch the run again for this, and then remember the place of a moved workspace."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        return get_artifact_repository(run.info.artifact_uri, self.uri)
 
 
 def _experiment_name(name: str) -> str:

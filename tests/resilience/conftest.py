@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from study.execution.ray_session import QUIET, private_home
+from study.tracking.server import LEAN
 from study.tracking.tracker import PRIVATE
 from tests.user import BIN, answers, free_port, running, wait_for
 
@@ -60,7 +61,7 @@ def mlflow_server(tmp_path_factory, empty_database):
     folder, port = tmp_path_factory.mktemp("mlflow"), free_port()
     shutil.copy(empty_database, folder)
     command = [sys.executable, "-m", "mlflow", "server", "--workers", 1, "--port", port]
-    environment = os.environ | PRIVATE | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment = os.environ | PRIVATE | LEAN
     with running(
         [*command, "--backend-store-uri", "sqlite:///mlflow.db"], cwd=folder, env=environment, **SILENT
     ):
