@@ -1,9 +1,8 @@
 """The files in `views/` as MLflow's saved views: experiment tags in a format that only its UI defines."""
 
 import json
-import threading
+import time
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dashboards.searched import LEADERS, axes_of, best_first, has_truth
 from study.config.space import Axis
 from study.config.yaml_text import parse
-from study.errors import Stopped
 from study.search.store import StudyRecord
 from study.summaries import ranking
 from study.tracking.records import IMAGE_KEY
@@ -20,8 +18,6 @@ from study.tracking.tracker import Tracker
 from study.workflows.study_runs import MERIT, chart_param
 
 STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
-PATIENCE = 10.0
-"""Seconds that a finished sweep waits for its views."""
 _FILES = Environment(
     loader=PackageLoader("dashboards", "views"),
     undefined=StrictUndefined,
@@ -100,34 +96,23 @@ def _view(file: str, **facts: Any) -> View:
     return View(f"fsr-{file}", spec["name"], spec["mode"], state | spec.get("state", {}))
 
 
+def _tags(views: list[View]) -> dict[str, str]:
+    now = int(time.time() * 1000)
+    return {
+        f"mlflow.sharedViewState.{view.key}": json.dumps(
+            {"name": view.name, "createdAt": now, "state": json.dumps(view.state)}
+        )
+        for view in views
+    }
+
+
+def study_view_tags(record: StudyRecord) -> dict[str, str]:
+    """The study's views as the experiment tags that a sweep sets when it ends."""
+    return _tags(study_views(record))
+
+
 def install(tracker: Tracker, experiment: Any, views: list[View]) -> dict[str, str]:
     """Save the views in MLflow's `experiment`. Returns, by name, their links from the server's root."""
-    links = {}
-    for view in views:
-        tag = f"mlflow.sharedViewState.{view.key}"
-        saved = {
-            "name": view.name,
-            "createdAt": experiment.creation_time or 0,
-            "state": json.dumps(view.state),
-        }
-        if experiment.tags.get(tag) != (value := json.dumps(saved)):
-            tracker.client.set_experiment_tag(experiment.experiment_id, tag, value)
-        links[view.name] = (
-            f"/#/experiments/{experiment.experiment_id}/runs"
-            f"?workflowType=machine_learning&viewStateShareKey={view.key}&compareRunsMode={view.mode}"
-        )
-    return links
-
-
-def install_after_sweep(tracker: Tracker, record: StudyRecord) -> None:
-    """Never fails, and never waits long: `fsr ui` installs what a failing server has missed."""
-
-    def attempt() -> None:
-        with suppress(Stopped), tracker.errors():
-            if experiment := tracker.find_experiment(record.name):
-                install(tracker, experiment, study_views(record))
-
-    if all(trial.run_id for trial in record.trials):
-        thread = threading.Thread(target=attempt, daemon=True, name="fsr-views")
-        thread.start()
-        thread.join(PATIENCE)
+    tracker.tag_experiment(experiment.name, _tags(views))
+    page = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+    return {view.name: f"{page}&viewStateShareKey={view.key}&compareRunsMode={view.mode}" for view in views}

@@ -53,14 +53,11 @@ def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -
 
 
 def carry_out(plan: Plan, place: Place, observer: Observer) -> Result:
-    from dashboards.saved_views import install_after_sweep
+    from dashboards.saved_views import study_view_tags
     from study.summaries import sweep_summary
-    from study.tracking.tracker import Tracker
     from study.workflows import sweep, verdict
 
-    workspace = workspace_for(place, plan.config)
-    record = sweep.sweep(plan, workspace, observer)
-    install_after_sweep(Tracker(workspace.of(record.name)), record)
+    record = sweep.sweep(plan, workspace_for(place, plan.config), observer, study_view_tags)
     assert record.result
     return Result(sweep_summary(record), verdict.probe_rows(record.result))
 

@@ -49,6 +49,37 @@ class Step:
         return hashlib.sha1("\n".join(parts).encode()).hexdigest()
 
 
+def fused(step: Step) -> Step:
+    """`step` and its uncached forerunners as a single call, for work that is quicker than handing it out."""
+    inputs: dict[int, Step | Given] = {}
+    calls: dict[int, tuple[Callable[..., Any], list[Any]]] = {}
+
+    def visit(node: Any) -> Any:
+        if not isinstance(node, Step | Given):
+            return node
+        if isinstance(node, Given) or node.keep:
+            inputs[id(node)] = node
+        elif id(node) not in calls:
+            calls[id(node)] = node.function, [visit(argument) for argument in node.arguments]
+        return _Slot(id(node))
+
+    visit(step)
+    return Step(_call_in_turn, calls, list(inputs), *inputs.values())
+
+
+class _Slot(int):
+    """Stands for an input or an earlier call's result."""
+
+
+def _call_in_turn(
+    calls: dict[int, tuple[Callable[..., Any], list[Any]]], slots: list[int], *inputs: Any
+) -> Any:
+    values = dict(zip(slots, inputs, strict=True))
+    for slot, (function, arguments) in calls.items():
+        values[slot] = function(*(values[item] if isinstance(item, _Slot) else item for item in arguments))
+    return values[slot]
+
+
 def _identity(argument: Any) -> str:
     if isinstance(argument, Step | Given):
         return argument.key

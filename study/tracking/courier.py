@@ -1,15 +1,18 @@
 """Delivery to MLflow in the background, so that a slow or absent server never holds up a sweep."""
 
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
+from study.tracking.scribe import Scribe
 from study.tracking.tracker import Tracker
 
 PATIENCE = 15.0
 """Seconds that `wait` allows deliveries to keep failing."""
+BACKLOG = 32
 LAST_CALL = 1.5
 """Seconds that an interrupted command spends on deliveries."""
 
@@ -18,10 +21,13 @@ Delivery = Callable[[bool], object]
 
 
 class Courier:
-    """Runs deliveries in order, each until it succeeds."""
+    """Runs deliveries in order, each until it succeeds. What they `call` can run `apart`, in a Scribe."""
 
-    def __init__(self, tracker: Tracker) -> None:
-        self._tracker = tracker
+    def __init__(self, tracker: Tracker, *, apart: bool = False) -> None:
+        self._tracker, self._scribe = tracker, Scribe(tracker) if apart else None
+        self._switch_interval = sys.getswitchinterval()
+        if apart:  # or the other process would sit idle while this thread waits its turn
+            sys.setswitchinterval(2e-4)
         self._waiting: deque[Delivery] = deque()
         self._change = threading.Condition()
         self._closed = False
@@ -30,10 +36,19 @@ class Courier:
         self._thread = threading.Thread(target=self._work, daemon=True, name="fsr-mlflow")
         self._thread.start()
 
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """For deliveries: `function(tracker, *arguments)`."""
+        return (
+            self._scribe.call(function, *arguments) if self._scribe else function(self._tracker, *arguments)
+        )
+
     def send(self, delivery: Delivery) -> None:
+        """Pauses a sender that is far ahead of a local database, which needs the same cores to catch up."""
         with self._change:
             self._waiting.append(delivery)
             self._change.notify_all()
+            if self._tracker.database:
+                self._change.wait_for(lambda: len(self._waiting) < BACKLOG or self.error, 0.05)
 
     def wait(self, patience: float = PATIENCE) -> bool:
         """Whether all was delivered. Waits for as long as deliveries get through."""
@@ -55,6 +70,9 @@ class Courier:
             self._closed = True
             self._change.notify_all()
         self._thread.join(LAST_CALL)
+        sys.setswitchinterval(self._switch_interval)
+        if self._scribe:
+            self._scribe.close()
 
     def _work(self) -> None:
         failures = 0

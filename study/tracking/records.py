@@ -1,11 +1,8 @@
 """What a run holds: the names of its parameters, metrics, tags and files."""
 
-import io
 import json
 from collections.abc import Mapping
 from typing import Any
-
-from PIL import Image
 
 from study.components.user_code import source_digest, sources_of
 from study.config.schema import flatten
@@ -53,9 +50,7 @@ def run_record(
     files = {CONFIG_FILE: json.dumps(config, indent=2).encode()} | (files or {})
     tags = provenance(experiment, candidate) | tags
     if sheet:
-        thumbnail = io.BytesIO()
-        Image.open(io.BytesIO(sheet)).save(thumbnail, "WEBP", quality=85, method=0)
-        files |= {SHEET_FILE: sheet, f"{_IMAGE}+compressed.webp": thumbnail.getvalue()}
+        files |= {SHEET_FILE: sheet, f"{_IMAGE}+compressed.png": sheet}  # the grid shows the second
         tags["mlflow.loggedImages"] = "True"
     return RunRecord(key, name, params, metrics, tags, files, **timing)
 

@@ -116,6 +116,22 @@ class Tracker:
                 )
         return self._experiments[name]
 
+    def tag_experiment(self, name: str, tags: dict[str, str]) -> None:
+        for tag, value in tags.items():
+            self.client.set_experiment_tag(self.experiment(name), tag, value)
+
+    def dethrone(self, experiment: str, study: str, winner: int) -> None:
+        """An extended study may have had another winner, with controls for that one's recogniser."""
+        for run in self.runs(experiment, study=study, role="winner"):
+            if run.data.tags["fsr.trial"] != str(winner):
+                run_id = run.info.run_id
+                self.client.update_run(run_id, name=run.info.run_name.removeprefix("winner "))
+                self.client.set_tag(run_id, "mlflow.note.content", "The winner until the study was extended.")
+                self.client.set_tag(run_id, "fsr.role", "trial")
+        for run in self.runs(experiment, study=study, role="control"):
+            if run.data.tags["fsr.winner"] != str(winner):
+                self.client.delete_run(run.info.run_id)
+
     def runs(self, experiment: str, **tags: str) -> list[Any]:
         """The experiment's runs with these `fsr.` tags, latest first. Values are never users' text."""
         if not (found := self.find_experiment(experiment)):
@@ -123,7 +139,7 @@ class Tracker:
         wanted = " AND ".join(f"tags.`fsr.{name}` = '{value}'" for name, value in tags.items())
         return list(self.client.search_runs([found.experiment_id], wanted))
 
-    def put(self, experiment: str, record: RunRecord, *, is_new: bool = False) -> str:
+    def put(self, experiment: str, record: RunRecord, is_new: bool = False) -> str:
         """Create or complete the run with the record's key. `is_new` saves looking for it."""
         from mlflow.entities import Metric, Param, RunTag
 

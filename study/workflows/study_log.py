@@ -23,14 +23,13 @@ class StudyLog:
         record: StudyRecord,
         store: StudyStore,
         workspace: Workspace,
-        tracker: Tracker,
         courier: Courier,
     ) -> None:
-        self._store, self._tracker, self._courier = store, tracker, courier
+        self._store, self._courier = store, courier
         self._runs = StudyRuns(plan, record.id)
         self._name, self._id = record.name, record.id
         self._outbox = workspace.folder(record.name) / "outbox"
-        courier.send(lambda _: tracker.experiment(self._name))
+        courier.send(lambda _: courier.call(Tracker.experiment, self._name))
 
     def hold(self, number: int, sheet: bytes | None) -> None:
         if sheet:
@@ -45,34 +44,24 @@ class StudyLog:
 
     def crown(self, winner: Trial, judged: verdict.Verdict, controls: dict[str, Outcome]) -> None:
         """Give the winner its test results and its controls; `controls` has their validation outcomes."""
-        self._courier.send(lambda _: self._dethrone(winner))
+        self._courier.send(
+            lambda _: self._courier.call(Tracker.dethrone, self._name, self._id, winner.number)
+        )
         for name, outcome in controls.items():
             control = self._runs.control(winner, name, outcome, judged.result["scores"][name])
             self._courier.send(partial(self._put, control))
         self._courier.send(partial(self._put, self._runs.winner(winner, judged)))
         self._courier.send(lambda _: self._store.note("crowned", winner.number))
 
+    def tag(self, tags: dict[str, str]) -> None:
+        self._courier.send(lambda _: self._courier.call(Tracker.tag_experiment, self._name, tags))
+
     def _put(self, record: RunRecord, _: bool) -> None:
-        self._tracker.put(self._name, record)
+        self._courier.call(Tracker.put, self._name, record)
 
     def _deliver(self, trial: Trial, is_new: bool, first_try: bool) -> None:
         path = self._outbox / f"{trial.number}.png"
         record = self._runs.trial(trial, None if trial.state == "failed" else path.read_bytes())
-        self._store.note(
-            f"run:{trial.number}", self._tracker.put(self._name, record, is_new=is_new and first_try)
-        )
+        run_id = self._courier.call(Tracker.put, self._name, record, is_new and first_try)
+        self._store.note(f"run:{trial.number}", run_id)
         path.unlink(missing_ok=True)
-
-    def _dethrone(self, winner: Trial) -> None:
-        """An extended study may have had another winner, with controls for its recogniser."""
-        client = self._tracker.client
-        for run in self._tracker.runs(self._name, study=self._id, role="winner"):
-            if run.data.tags["fsr.trial"] != str(winner.number):
-                client.update_run(run.info.run_id, name=run.info.run_name.removeprefix("winner "))
-                client.set_tag(
-                    run.info.run_id, "mlflow.note.content", "The winner until the study was extended."
-                )
-                client.set_tag(run.info.run_id, "fsr.role", "trial")
-        for run in self._tracker.runs(self._name, study=self._id, role="control"):
-            if run.data.tags["fsr.winner"] != str(winner.number):
-                client.delete_run(run.info.run_id)

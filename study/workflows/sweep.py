@@ -1,7 +1,9 @@
 """A whole sweep: open or resume the study, search on validation, then score the winner on test."""
 
 import math
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,6 +23,8 @@ from study.workspace import Workspace
 
 HOPELESS_AFTER = 10
 """Failures without a single success after which a sweep gives up."""
+MANY = 100
+"""Trials that make it worth loading MLflow a second time, in a process of its own."""
 
 
 class Observer:
@@ -33,7 +37,13 @@ class Observer:
         pass
 
 
-def sweep(plan: Plan, workspace: Workspace, observer: Observer) -> StudyRecord:
+def sweep(
+    plan: Plan,
+    workspace: Workspace,
+    observer: Observer,
+    experiment_tags: Callable[[StudyRecord], dict[str, str]],
+) -> StudyRecord:
+    """`experiment_tags` gives what to put on the study's MLflow experiment once its runs are there."""
     config = plan.config
     deadline = time.monotonic() + (config.search.budget or math.inf)
     if (own := workspace.of(config.name)) != workspace and (workspace.storage or workspace.tracking):
@@ -48,10 +58,13 @@ def sweep(plan: Plan, workspace: Workspace, observer: Observer) -> StudyRecord:
         for note in plan.experiment.notes:
             observer.say(note)
         observer.say(f"Logging to {tracker.database or tracker.uri}")
-        with Courier(tracker) as courier:
-            log = StudyLog(plan, record, store, workspace, tracker, courier)
+        apart = "mlflow" not in sys.modules or config.search.trials - len(record.trials) >= MANY
+        with Courier(tracker, apart=apart) as courier:
+            log = StudyLog(plan, record, store, workspace, courier)
             _Sitting(plan, store, log, observer).run(record, workspace, deadline)
-            if not courier.wait():
+            if is_logged := courier.wait():
+                log.tag(experiment_tags(_read(store)))
+            if not (is_logged and courier.wait()):
                 problem = f"{courier.error}\nNo trial is lost: the same command logs what is missing."
                 if tracker.database:
                     raise Stopped(problem)

@@ -11,7 +11,7 @@ from typing import Any
 from study.errors import EvaluationFailed, InputError
 from study.evaluation.outcome import Outcome
 from study.evaluation.pipeline import Pipeline
-from study.execution.steps import Executor
+from study.execution.steps import Executor, fused
 from study.search.proposer import Proposer
 from study.search.trial import Trial
 from study.tracking.records import measured
@@ -19,6 +19,8 @@ from study.workflows.plan import Plan
 
 PRUNE_AFTER = 8
 """Complete trials that pruning waits for. It then ends trials that start below the median of their starts."""
+QUICK = 0.05
+"""Seconds of work below which the next trial's shards share one task. No result depends on it."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class TrialLoop:
         self._plan, self._earlier, self._options = plan, earlier, plan.config.search
         self._proposer = Proposer(plan.axes, self._options, plan.config.seed, plan.starts, plan.is_feasible)
         self._early_rates: list[float] = []
+        self._is_quick = False
         self.limit = self._proposer.limit
 
     def run(
@@ -71,14 +74,14 @@ class TrialLoop:
         threshold = (
             rates[(len(rates) - 1) // 2] if self._options.prune and len(rates) >= PRUNE_AFTER else None
         )
-        return _Flight(
-            number, params, started, executor.submit(pipeline.score(candidate, prune_below=threshold))
-        )
+        step = pipeline.score(candidate, prune_below=threshold)
+        return _Flight(number, params, started, executor.submit(fused(step) if self._is_quick else step))
 
     def _tell(self, trial: Trial) -> None:
         self._proposer.tell(trial)
         if trial.state == "complete":
             bisect.insort(self._early_rates, trial.metrics["early_rate"])
+            self._is_quick = sum(v for k, v in trial.metrics.items() if k.endswith("_seconds")) < QUICK
 
 
 def _land(flight: _Flight, executor: Executor) -> tuple[Trial, bytes | None]:

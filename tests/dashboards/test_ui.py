@@ -11,7 +11,7 @@ import pytest
 
 import study
 from dashboards import saved_views
-from dashboards.saved_views import install_after_sweep, study_views
+from dashboards.saved_views import study_views
 from dashboards.ui import showing
 from study.errors import InputError, Stopped
 from study.tracking import server
@@ -113,20 +113,6 @@ def test_a_study_on_a_remote_server_gets_views_links_and_its_report_there(home, 
     assert not study.report("far").notes
     [winner] = tracker.runs("far", role="winner")
     assert tracker.fetch(winner.info.run_id, "report.html") == (home / "report.html").read_bytes()
-
-
-def test_a_server_that_is_down_or_silent_does_not_hold_up_a_sweep(record, tmp_path, monkeypatch):
-    monkeypatch.setattr(saved_views, "PATIENCE", 1.0)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        tracker = Tracker(Workspace(tmp_path, tracking=f"http://127.0.0.1:{silent.getsockname()[1]}"))
-        install_after_sweep(tracker, record("small"))
-        silent.settimeout(60)
-        with silent.accept()[0] as waiting:
-            assert b"get-by-name" in waiting.recv(4096)
-            waiting.setblocking(False)
-            with pytest.raises(BlockingIOError):  # the question is still open
-                waiting.recv(1)
-    install_after_sweep(tracker, record("small"))
 
 
 def test_single_runs_are_shown_with_the_columns_that_vary(home, monkeypatch):

@@ -99,7 +99,8 @@ def cluster():
             )
             said = ""
             while "Ray runtime started" not in said:
-                assert (line := node.stdout.readline()), said
+                line = node.stdout.readline()
+                assert line, said
                 said += line
             return node
 

@@ -9,7 +9,7 @@ from study.config.reading import read_config
 from study.evaluation.pipeline import Pipeline
 from study.execution.disk_cache import DiskCache
 from study.execution.inline import InlineExecutor
-from study.execution.steps import Step
+from study.execution.steps import Step, fused
 from study.workflows.plan import Plan
 from tests.user import INLINE, history
 
@@ -41,6 +41,16 @@ def test_a_parameter_redoes_only_the_stages_that_read_it(home, change, redone):
     (cached,) = executor.compute([pipeline.score(plan.candidate(change))])
     assert set(executor.calls) == redone | {"score_shard", "summarise"}
     assert cached.score == InlineExecutor().compute([pipeline.score(plan.candidate(change))])[0].score
+
+
+def test_a_fused_trial_is_one_call_with_the_same_outcome(home):
+    plan, executor = Plan(read_config("small.yaml")), Counting()
+    step = Pipeline(plan.experiment, plan.experiment.validation).score(plan.candidate({}), prune_below=0.1)
+    (apart,) = executor.compute([step])
+    executor.calls.clear()
+    (together,) = executor.compute([fused(step)])
+    assert executor.calls.total() == 1
+    assert (together.score, together.sheet) == (apart.score, apart.sheet)
 
 
 def test_an_early_stage_cannot_read_a_later_parameter(home):

@@ -1,0 +1,82 @@
+"""A Tracker in a process of its own. MLflow's writes cost as much Python as all the rest of a driver."""
+
+import gc
+import itertools
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from study.errors import Stopped, redact
+from study.tracking.tracker import Tracker
+
+
+class Scribe:
+    """Speaks to its own child over a pipe. The child ends the moment that the pipe closes."""
+
+    def __init__(self, tracker: Tracker) -> None:
+        self._tracker, self._environment = (
+            tracker,
+            os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+        self._start()
+
+    def _start(self) -> None:
+        self._child: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._environment,
+            start_new_session=True,  # Ctrl-C is for the driver, which lets the last write finish
+        )
+        pickle.dump(self._tracker, self._child.stdin)
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """`function(tracker, *arguments)`; it must be importable by name."""
+        if self._child.poll() is not None:
+            self._start()
+        pickle.dump((function, arguments), self._child.stdin)
+        self._child.stdin.flush()
+        result = pickle.load(self._child.stdout)
+        if isinstance(result, Stopped):
+            raise result
+        return result
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.wait()
+
+
+def _serve() -> None:
+    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+
+    def listen() -> None:
+        try:
+            while True:
+                messages.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)  # at once: a late write could double a run that the next driver makes
+
+    threading.Thread(target=listen, daemon=True).start()
+    tracker = messages.get()
+    for turn in itertools.count():
+        function, arguments = messages.get()
+        try:
+            with tracker.errors():
+                result = function(tracker, *arguments)
+        except Exception as error:
+            result = Stopped(redact(error))
+        pickle.dump(result, answers)
+        answers.flush()
+        if turn == 1:
+            gc.freeze()  # MLflow is loaded now, and need not be searched for garbage again and again
+
+
+if __name__ == "__main__":
+    _serve()
