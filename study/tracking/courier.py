@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from study.tracking.scribe import Scribe
+from study.tracking.sqlite_file import checkpoint
 from study.tracking.tracker import Tracker
 
 PATIENCE = 15.0
@@ -73,6 +74,8 @@ class Courier:
         sys.setswitchinterval(self._switch_interval)
         if self._scribe:
             self._scribe.close()
+        if self._tracker.database:
+            checkpoint(self._tracker.database)
 
     def _work(self) -> None:
         failures = 0

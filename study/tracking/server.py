@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Self
 
 from study.errors import Stopped
-from study.tracking.tracker import PRIVATE, sqlite_uri
+from study.tracking.sqlite_file import sqlite_uri
+from study.tracking.tracker import PRIVATE
 
 HOST, PORT = "127.0.0.1", 5000
 LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false", "PATH": ""}

@@ -17,6 +17,7 @@ from filelock import FileLock
 from study.errors import InputError, Stopped, redact
 from study.files import replacing
 from study.tracking.artifacts import database_of, repository
+from study.tracking.sqlite_file import choose_journal, client_uri, sqlite_uri
 from study.workspace import Workspace, slug
 
 PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
@@ -37,10 +38,6 @@ class RunRecord:
     status: str = "FINISHED"
     started: float = field(default_factory=time.time)
     finished: float = field(default_factory=time.time)
-
-
-def sqlite_uri(path: Path) -> str:
-    return "sqlite:///" + str(path).replace("%", "%25").replace("?", "%3F")
 
 
 class Tracker:
@@ -75,13 +72,15 @@ class Tracker:
         for name in ("mlflow", "alembic"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         get_registered_artifact_repositories()["mlflow-artifacts"] = repository  # type: ignore[assignment]
-        if self.database:
-            self.database.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.database.with_name(f".{self.database.name}.lock")):
-                if not self.database.exists():
-                    with replacing(self.database) as draft:  # a kill must not leave half a schema
-                        mlflow.MlflowClient(sqlite_uri(draft))
-        return mlflow.MlflowClient(self.uri)
+        if not self.database:
+            return mlflow.MlflowClient(self.uri)
+        self.database.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.database.with_name(f".{self.database.name}.lock")):
+            if not self.database.exists():
+                with replacing(self.database) as draft:  # a kill must not leave half a schema
+                    mlflow.MlflowClient(sqlite_uri(draft))
+            choose_journal(self.database)
+        return mlflow.MlflowClient(client_uri(self.database))
 
     @property
     def is_empty(self) -> bool:

@@ -80,6 +80,13 @@ def test_a_moved_workspace_opens_resumes_and_reproduces(home):
     assert "images" in subprocess.check_output([sys.executable, "-c", script, min(runs)], text=True)
 
 
+def test_a_workspace_made_anew_within_one_program_gets_its_runs(home):
+    for _ in range(2):
+        shutil.rmtree("fsr-runs")
+        run_id = study.run("small.yaml").summary["run_id"]
+    fsr("reproduce", run_id)
+
+
 def test_a_workspace_of_a_later_format_is_refused(home):
     (home / "fsr-runs/fsr.json").write_text('{"format": 2}')
     assert "format 2" in fsr("studies", code=2).stderr
