@@ -6,7 +6,7 @@ sweep: .venv/installed
 	.venv/bin/fsr sweep
 
 test: .venv/installed-test
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-test
 	.venv/bin/ruff check

@@ -51,7 +51,7 @@ class Problem:
         probes, camera = experiment.validation, experiment.camera
         gallery = probes.folds[0].gallery.arrays
         truth = stages.unit(experiment.faces.pixels[probes.samples, 0])
-        frames = camera.digitise(camera.forward(truth), [])
+        frames = camera.digitise(camera.forward(truth.astype(float)), [])
         decomposition = stages.decompose_sharp(Fisherfaces(), gallery)
         return cls(camera, stages.unit(gallery["pixels"]), decomposition, truth, frames, probes.labels)
 

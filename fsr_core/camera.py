@@ -85,7 +85,8 @@ class Camera:
         shifts = np.array([g.uniform(-self.jitter, self.jitter, (self.frames, 2)) for g in generators])
         errors = np.array([g.normal(0, self.motion_error, (self.frames, 2)) for g in generators])
         shifts[:, 0] = errors[:, 0] = 0
-        frames = self.digitise(self.moving(shifts).forward(faces), generators)
+        # In float32 the order of the sums, which varies between processors, would decide some roundings.
+        frames = self.digitise(self.moving(shifts).forward(faces.astype(float)), generators)
         return frames, (shifts + errors).astype(np.float32)
 
     def digitise(self, frames: np.ndarray, generators: Sequence[np.random.Generator]) -> np.ndarray:

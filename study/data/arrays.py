@@ -14,7 +14,7 @@ from study.data.readings import choose_reading
 from study.data.variables import read_variables
 from study.errors import InputError
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = np.array([299.0, 587.0, 114.0])  # in thousandths, which keeps the sums exact
 
 
 def list_arrays(path: Path, options: DataOptions) -> Listing:
@@ -39,7 +39,7 @@ def list_arrays(path: Path, options: DataOptions) -> Listing:
 
 
 def _grey(face: np.ndarray, white: int) -> np.ndarray:
-    return to_bytes(face @ _LUMA if face.ndim == 3 else face, white)
+    return to_bytes(face @ _LUMA / 1000 if face.ndim == 3 else face, white)
 
 
 def _unflatten(

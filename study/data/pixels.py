@@ -1,8 +1,10 @@
 """Bring pixels of any depth and size to 8 bits and one size."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from fsr_core.interpolation import resize
+from fsr_core.interpolation import resize_matrix, separable
 from study.errors import InputError
 
 _WHITES = (1, 255, 1023, 4095, 65535)
@@ -37,4 +39,11 @@ def resized(image: np.ndarray, size: tuple[int, int] | None) -> np.ndarray:
     """Antialiased bicubic resampling of one image."""
     if size is None or image.shape == size:
         return image
-    return to_bytes(resize(np.ascontiguousarray(image, np.float32), size))
+    rows, columns = map(_exact_weights, image.shape, size)
+    return to_bytes(separable(rows, image.astype(float), columns))
+
+
+@lru_cache(maxsize=64)
+def _exact_weights(size: int, new_size: int) -> np.ndarray:
+    """Of 20 bits, so that no sum is rounded: the checksum must not depend on the processor or its threads."""
+    return np.rint(resize_matrix(size, new_size, "bicubic").astype(float) * 2**20) / 2**20

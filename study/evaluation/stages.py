@@ -30,7 +30,7 @@ def capture(shard: Arrays, camera: Camera, how: str, seed: int) -> Arrays:
     if "recorded" in shard:
         return observed(unit(shard["recorded"]), camera, how)
     if shard["pixels"].shape[1] > 1:
-        clips = np.array([camera.forward(unit(clip)) for clip in shard["pixels"]])
+        clips = np.array([camera.forward(clip / 255) for clip in shard["pixels"]])
         return observed(camera.digitise(clips, generators), camera, how)
     frames, shifts = camera.capture(unit(shard["pixels"][:, 0]), generators)
     return {"frames": frames, "motion": shifts} if how == "known" else observed(frames, camera, how)

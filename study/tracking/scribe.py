@@ -23,10 +23,10 @@ class Scribe:
             tracker,
             os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
-        self._start()
+        self._child = self._start()
 
-    def _start(self) -> None:
-        self._child: Any = subprocess.Popen(
+    def _start(self) -> Any:
+        child: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -34,12 +34,13 @@ class Scribe:
             env=self._environment,
             start_new_session=True,  # Ctrl-C is for the driver, which lets the last write finish
         )
-        pickle.dump(self._tracker, self._child.stdin)
+        pickle.dump(self._tracker, child.stdin)
+        return child
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(tracker, *arguments)`; it must be importable by name."""
         if self._child.poll() is not None:
-            self._start()
+            self._child = self._start()
         pickle.dump((function, arguments), self._child.stdin)
         self._child.stdin.flush()
         result = pickle.load(self._child.stdout)

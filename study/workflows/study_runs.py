@@ -93,7 +93,7 @@ class StudyRuns:
             name=f"winner {record.name}",
             metrics=measured(judged.result["scores"]["method"], "test_") | nudged,
             tags=self._tags("winner") | {"mlflow.note.content": note},
-            files=judged.files | ({verdict.SHEET_FILE: judged.sheet} if judged.sheet else {}),
+            files=record.files | judged.files | ({verdict.SHEET_FILE: judged.sheet} if judged.sheet else {}),
         )
 
     def control(self, winner: Trial, name: str, validation: Outcome, test: dict[str, Any]) -> RunRecord:
