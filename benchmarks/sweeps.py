@@ -132,11 +132,11 @@ def empty(trials: int = 1000) -> Iterator[str]:
 
 
 def workers() -> Iterator[str]:
-    heavy = ["orl", "method.name=btv", "camera.frames=8", "search.trials=60"]
+    heavy = ["orl", "method.name=btv", "camera.frames=64", "search.trials=80"]
     one, two = (ours(*heavy, f"compute.workers={count}") for count in (1, 2))
     assert [trial.value for trial in one.trials] == [trial.value for trial in two.trials]
     slow, fast = one.command.seconds, two.command.seconds
-    yield f"btv on 8 frames: 1 worker {slow:.1f} s, 2 workers {fast:.1f} s, so {slow / fast:.2f}×"
+    yield f"btv on 64 frames: 1 worker {slow:.1f} s, 2 workers {fast:.1f} s, so {slow / fast:.2f}×"
     yield f"  after the first trial: {one.logged / two.logged:.2f}×"
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -39,7 +40,7 @@ search: {trials: 14, concurrency: 3}
 @cache
 def small_faces():
     """The first seven people of ORL, who all have ten images, at 24×24."""
-    return load(DataOptions(size=24, subjects=7))
+    return replace(load(DataOptions(size=24, subjects=7)), originals="")
 
 
 def save_faces(path, pixels):

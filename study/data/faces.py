@@ -30,6 +30,8 @@ class Faces:
     """A manifest's own `gallery`, `validation`, `test` or `probe` for each sample."""
     notes: tuple[str, ...] = ()
     """Sentences on what the reader skipped or decided."""
+    originals: str = ""
+    """A digest of the stills that were resized, as they were before: shrinking can hide a changed pixel."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -40,4 +42,5 @@ class Faces:
         """SHA-256 of pixels and grouping: the same for any packaging of the same faces."""
         digest = hashlib.sha256(np.array([*self.pixels.shape, *self.labels], "<i8").tobytes())
         digest.update(np.ascontiguousarray(self.pixels).data)
+        digest.update(self.originals.encode())
         return digest.hexdigest()

@@ -1,5 +1,6 @@
 """From the `data` section of a config to faces."""
 
+import hashlib
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -39,7 +40,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         raise InputError(
             f"{next(s.source for s in kept if not s.split)} has no split, though other images do."
         )
-    pixels = _read(kept, frames if any(sample.is_clip for sample in kept) else 1, options.size)
+    pixels, originals = _read(kept, frames if any(sample.is_clip for sample in kept) else 1, options.size)
     if pixels.max() <= _BLACK:
         raise InputError(
             f"The faces are all but black: the brightest pixel is {pixels.max()} of 255. If they were "
@@ -54,6 +55,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         conditions=tuple(conditions[index] for index in keep),
         splits=splits or None,
         notes=tuple(notes),
+        originals=originals,
     )
 
 
@@ -98,7 +100,9 @@ def _positions(samples: list[Entry]) -> np.ndarray:
     return np.array([(place + 1, place - count) for count in counts for place in range(count)])
 
 
-def _read(samples: list[Entry], frames: int, size: tuple[int, int] | None) -> np.ndarray:
+def _read(samples: list[Entry], frames: int, size: tuple[int, int] | None) -> tuple[np.ndarray, str]:
+    """`Faces.pixels` and `Faces.originals`."""
+    digests = []
     height, width = size or next(iter(samples[0].read())).shape
     limits.LOADED_BYTES.check(len(samples) * frames * height * width, "The data")
 
@@ -109,9 +113,11 @@ def _read(samples: list[Entry], frames: int, size: tuple[int, int] | None) -> np
                     f"The images differ in size: {samples[0].source} is {height}×{width} and {sample.source} "
                     f"is {frame.shape[0]}×{frame.shape[1]}. Set data.size, as in data.size=[64,64]."
                 )
+            if frame.shape != (height, width):
+                digests.append(hashlib.sha256(frame.tobytes()).digest())
             yield resized(frame, size)
 
     pixels = np.empty((len(samples), frames, height, width), np.uint8)
     for row, sample in zip(pixels, samples, strict=True):
         row[:] = list(checked(sample))  # a still repeats
-    return pixels
+    return pixels, hashlib.sha256(b"".join(digests)).hexdigest() if digests else ""

@@ -66,7 +66,7 @@ def _pack(faces: Faces, path: Path) -> None:
 def _unpack(path: Path) -> Faces:
     with np.load(path, allow_pickle=False) as file:
         words = {
-            name: None if value is None else tuple(value)
+            name: tuple(value) if isinstance(value, list) else value
             for name, value in json.loads(file["words"].item()).items()
         }
         return Faces(**{name: file[name] for name in _ARRAYS}, **words)  # type: ignore[arg-type]

@@ -1,5 +1,7 @@
 """Fixtures made from the embedded ORL faces."""
 
+from dataclasses import replace
+
 import av
 import h5py
 import numpy as np
@@ -18,7 +20,7 @@ def read():
 @pytest.fixture(scope="session")
 def orl(read):
     """11 people, so that natural order differs from alphabetical, with 3 faces each."""
-    return read(None, subjects=11, images=3, size=24)
+    return replace(read(None, subjects=11, images=3, size=24), originals="")
 
 
 @pytest.fixture(scope="session")
