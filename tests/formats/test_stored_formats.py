@@ -1,4 +1,4 @@
-"""What released versions have stored still opens. Each archive has a study of four ORL people and its model."""
+"""What releases have stored still opens. Each archive has a study of four ORL people, and its model."""
 
 import shutil
 from pathlib import Path
