@@ -32,14 +32,13 @@ def find(section: str, name: Any, folder: Path | None = None) -> type[Component]
 def _sources(module: str, folder: Path) -> Sources:
     top = module.partition(".")[0]
     if (folder / f"{top}.py").is_file() or (folder / top / "__init__.py").is_file():
-        return read_sources(module, folder)
+        return read_sources(module, folder, siblings=True)
     installed = importlib.util.find_spec(top)
     if not (installed and installed.origin and installed.origin.endswith(".py")):
         raise ImportError(f"there is no {top}.py in {folder}; method_folder=FOLDER says where it is")
     file = Path(installed.origin)
     package = file.parent if installed.submodule_search_locations else file
-    whole = read_sources(module, package.parent)
-    return Sources(whole.folder, tuple(entry for entry in whole.modules if entry[0].partition(".")[0] == top))
+    return read_sources(module, package.parent, siblings=False)
 
 
 forget_sources = _sources.cache_clear

@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import importlib.abc
 import importlib.util
+import pkgutil
 import sys
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from study.methods.base import Method
+
+_FSR = ("fsr_core", "study", "dashboards")
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,10 @@ class Sources:
         ]
 
 
-def read_sources(module: str, folder: Path) -> Sources:
-    """Raises ImportError if `folder` has no such module."""
-    finder = ModuleFinder(path=[str(folder)])
+def read_sources(module: str, folder: Path, *, siblings: bool) -> Sources:
+    """The module's package and, with `siblings`, what else it imports from `folder`, unless that is fsr."""
+    beside = {found.name for found in pkgutil.iter_modules([str(folder)])} - {module.partition(".")[0]}
+    finder = ModuleFinder([str(folder)], excludes=[*_FSR, *(() if siblings else beside)])
     finder.import_hook(module)
     files = {name: Path(file) for name, found in finder.modules.items() if (file := vars(found)["__file__"])}
     own = [(name, str(path.relative_to(folder)), path.read_bytes()) for name, path in sorted(files.items())]

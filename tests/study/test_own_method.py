@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
+import fsr_core
 import study
+from study.components.catalog import find
+from study.components.user_code import sources_of
 from tests.user import INLINE, fsr, fsr_json
 
 PAGE = (Path(__file__).parents[2] / "docs/methods/your-own.md").read_text()
@@ -25,6 +28,22 @@ def test_the_documented_example_sweeps_on_ray_and_reproduces(project):
     Path("best.yaml").write_text(fsr("best", "ridge").stdout)
     assert study.run("best.yaml").summary["config"]["method"]["name"] == "ridge:Ridge"
     assert study.reproduce("ridge").match
+
+
+def test_a_method_may_lie_in_the_checkout_beside_fsr_itself(project):
+    for package in (study, fsr_core):
+        (project / package.__name__).symlink_to(Path(package.__file__).parent)
+    assert study.run("project/ridge.yaml", "data.subjects=3").summary["run_id"]
+
+
+def test_a_method_may_come_from_an_installed_package(home, monkeypatch):
+    (home / "site/shipped").mkdir(parents=True)
+    (home / "site/shipped/__init__.py").touch()
+    (home / "site/shipped/mine.py").write_text(f"import neighbour\n{SOURCE}")
+    (home / "site/neighbour.py").touch()
+    monkeypatch.syspath_prepend(home / "site")
+    kind = find("method", "shipped.mine:Ridge")
+    assert [name for name, *_ in sources_of[kind].modules] == ["shipped", "shipped.mine"]
 
 
 def test_editing_a_module_that_the_method_imports_invalidates_its_cache(home):
