@@ -10,11 +10,11 @@ from study.errors import InputError
 
 SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
 
+_LARGEST = {"max_pixels": str(limits.PIXELS.most)}
 # FFmpeg is handed an open file and may open nothing else, so no playlist or address is ever followed.
-_OPTIONS = {
+_OPTIONS = _LARGEST | {
     "format_whitelist": "asf,avi,flv,matroska,mov,mpeg,mpegts,mpegvideo,ogg",
     "protocol_whitelist": "none",
-    "max_pixels": str(limits.PIXELS.most),
 }
 
 
@@ -28,15 +28,14 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
 
     count = 0
     try:
-        with path.open("rb") as file, av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as video:
+        with path.open("rb") as file, av.open(file, "r", options=_OPTIONS) as video:
             if not video.streams.video:
                 raise ValueError("it has no picture")
             stream = video.streams.video[0]
             limits.CLIP_FRAMES.check(stream.frames, path)
-            limits.PIXELS.check(stream.width * stream.height, path)
-            stream.codec_context.options = {
-                "max_pixels": _OPTIONS["max_pixels"]
-            }  # a later frame may be larger
+            decoder = stream.codec_context
+            limits.PIXELS.check(decoder.width * decoder.height, path)
+            decoder.options = {**_LARGEST}  # a later frame may be larger
             for count, frame in enumerate(video.decode(stream), 1):
                 limits.CLIP_FRAMES.check(count, path)
                 if frame.is_corrupt:

@@ -59,8 +59,9 @@ def save_video():
         path.parent.mkdir(parents=True, exist_ok=True)
         with av.open(path, "w") as video:
             stream = video.add_stream(codec, rate=25)
-            stream.height, stream.width = frames[0].shape
-            stream.pix_fmt = pixel_format
+            encoder = stream.codec_context
+            encoder.height, encoder.width = frames[0].shape
+            encoder.pix_fmt = pixel_format
             if rotation:
                 stream.set_display_rotation(rotation)
             for frame in frames:

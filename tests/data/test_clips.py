@@ -57,6 +57,13 @@ def test_phone_video_comes_out_upright_at_full_range(tmp_path, save_video, read,
     assert face.std() == pytest.approx(stills[0].std(), rel=0.05)
 
 
+def test_a_clip_whose_tags_are_not_utf8_loads(tmp_path, save_video, read, stills):
+    save_video(clip := tmp_path / "ada/old.avi", stills[:2])
+    assert b"Lavf" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert np.array_equal(read(tmp_path).pixels[:, 0], stills[:2])
+
+
 @pytest.mark.parametrize(
     "playlist",
     [
