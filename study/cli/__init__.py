@@ -1,6 +1,8 @@
 """The `fsr` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -40,6 +42,8 @@ def _fail(message: object, code: int) -> NoReturn:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # the libraries load a million objects, and none is garbage
+    atexit.register(gc.freeze)  # nor need they be searched on the way out
     warnings.simplefilter("ignore")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

@@ -1,6 +1,5 @@
 """Commands that compute: sweep, run, reproduce, paper."""
 
-import gc
 import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
@@ -45,7 +44,6 @@ def sweep(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: J
 def carry_out(plans: "list[Plan]", workspace: Path, as_json: bool) -> None:
     from study.cli.progress import ProgressBar
 
-    gc.freeze()  # what is loaded by now stays, and need not be searched for garbage in every trial
     summaries = []
     for plan in plans:
         with redirect_stdout(sys.stderr), ProgressBar() as progress:

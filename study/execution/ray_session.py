@@ -9,9 +9,11 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from study.config.schema import ComputeOptions
 from study.errors import Stopped, redact
@@ -82,7 +84,18 @@ def ray_session(options: ComputeOptions) -> Iterator[None]:
             except Exception as error:
                 action = "start" if local else f"be joined at {options.address}"
                 raise Stopped(redact(f"Ray could not {action}: {error}")) from error
+        if local:
+            _end_monitors(folder)
         yield
+
+
+def _end_monitors(folder: Path) -> None:
+    """A private Ray neither scales nor forwards logs, and its shutdown would wait a second for these two."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            command = " ".join(child.cmdline())
+            if "monitor.py" in command and str(folder) in command:
+                child.kill()
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from optuna.trial import FrozenTrial, TrialState
 from study.config.schema import SearchOptions
 from study.config.space import Axis
 from study.search.grid import Grid
-from study.search.translation import distribution, frozen
+from study.search.translation import distribution, frozen, stepless
 from study.search.trial import Trial
 
 Params = dict[str, Any]
@@ -68,14 +68,9 @@ class Proposer:
         starts: list[Params],
         feasible: Callable[[Params], bool],
     ) -> None:
-        self._axes, self._kind, self._seed, self._starts, self._feasible = (
-            axes,
-            options.sampler,
-            seed,
-            starts,
-            feasible,
-        )
-        self._distributions = {axis.name: distribution(axis) for axis in axes}
+        self._kind, self._seed, self._starts, self._feasible = options.sampler, seed, starts, feasible
+        self._axes, self._modelled = axes, list(map(stepless, axes)) if options.sampler == "tpe" else axes
+        self._distributions = {axis.name: distribution(axis) for axis in self._modelled}
         self._grid = Grid(axes, starts[0]) if options.sampler == "grid" else None
         self.limit = min(options.trials, self._grid.size) if self._grid else options.trials
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -116,7 +111,7 @@ class Proposer:
 
     def _enter(self, number: int, params: Params) -> Params:
         self._running[number] = self._storage.create_new_trial(
-            0, frozen(self._axes, params, TrialState.RUNNING)
+            0, frozen(self._modelled, params, TrialState.RUNNING)
         )
         return params
 

@@ -1,11 +1,12 @@
 """Axes and trials in Optuna's terms."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from optuna import distributions, trial
 
-from study.config.domain import Choices
+from study.config.domain import Choices, Range
 from study.config.space import Axis
 
 STATES = {
@@ -24,6 +25,15 @@ def distribution(axis: Axis) -> distributions.BaseDistribution:
             int(domain.low), int(domain.high), domain.log, int(domain.step or 1)
         )
     return distributions.FloatDistribution(domain.low, domain.high, domain.log, domain.step)
+
+
+def stepless(axis: Axis) -> Axis:
+    """The reals that round to the axis's values. TPE models those faster than it does steps."""
+    kind: Any = distribution(axis)
+    if isinstance(axis.domain, Choices) or not kind.step or kind.single():
+        return axis
+    reals = Range(low=kind.low - kind.step / 2, high=kind.high + kind.step / 2, log=kind.log)
+    return replace(axis, domain=reals, whole=False)
 
 
 def frozen(

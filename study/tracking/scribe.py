@@ -1,7 +1,6 @@
 """A Tracker in a process of its own. MLflow's writes cost as much Python as all the rest of a driver."""
 
 import gc
-import itertools
 import os
 import pickle
 import queue
@@ -19,10 +18,8 @@ class Scribe:
     """Speaks to its own child over a pipe. The child ends the moment that the pipe closes."""
 
     def __init__(self, tracker: Tracker) -> None:
-        self._tracker, self._environment = (
-            tracker,
-            os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
+        self._tracker = tracker
+        self._environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._child = self._start()
 
     def _start(self) -> Any:
@@ -54,6 +51,7 @@ class Scribe:
 
 
 def _serve() -> None:
+    gc.set_threshold(20_000)  # MLflow loads a million objects, and none is garbage
     messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
 
@@ -66,7 +64,7 @@ def _serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     tracker = messages.get()
-    for turn in itertools.count():
+    while True:
         function, arguments = messages.get()
         try:
             with tracker.errors():
@@ -75,8 +73,6 @@ def _serve() -> None:
             result = Stopped(redact(error))
         pickle.dump(result, answers)
         answers.flush()
-        if turn == 1:
-            gc.freeze()  # MLflow is loaded now, and need not be searched for garbage again and again
 
 
 if __name__ == "__main__":
