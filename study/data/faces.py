@@ -7,6 +7,10 @@ from functools import cached_property
 import numpy as np
 
 
+def fingerprint(image: np.ndarray) -> str:
+    return hashlib.sha256(image.tobytes()).hexdigest()
+
+
 @dataclass(frozen=True)
 class Faces:
     """Samples grouped by person, people and samples both in their natural order.
@@ -26,6 +30,8 @@ class Faces:
     """Where each sample came from, relative to the data's path."""
     conditions: tuple[str, ...]
     """Each sample's light or expression: the manifest's word, or else its position."""
+    fingerprints: tuple[str, ...]
+    """Of each sample's still as it was stored, before any resizing."""
     splits: tuple[str, ...] | None = None
     """A manifest's own `gallery`, `validation`, `test` or `probe` for each sample."""
     notes: tuple[str, ...] = ()

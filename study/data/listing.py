@@ -20,6 +20,8 @@ class Entry:
     is_clip: bool = False
     condition: str | None = None
     split: str | None = None
+    fingerprint: str | None = None
+    """Of its first frame as stored, if `read` gives it resized."""
 
 
 @dataclass

@@ -3,14 +3,13 @@
 import hashlib
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from study.data import limits
-from study.data.faces import Faces
+from study.data.faces import Faces, fingerprint
 from study.data.files import naming_unreadable_files
 from study.data.listing import Entry, natural_key, some
 from study.data.options import DataOptions
@@ -40,7 +39,8 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         raise InputError(
             f"{next(s.source for s in kept if not s.split)} has no split, though other images do."
         )
-    pixels, originals = _read(kept, frames if any(sample.is_clip for sample in kept) else 1, options.size)
+    length = frames if any(sample.is_clip for sample in kept) else 1
+    pixels, fingerprints, originals = _read(kept, length, options.size)
     if pixels.max() <= _BLACK:
         raise InputError(
             f"The faces are all but black: the brightest pixel is {pixels.max()} of 255. If they were "
@@ -53,6 +53,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         positions=positions[keep],
         sources=tuple(sample.source for sample in kept),
         conditions=tuple(conditions[index] for index in keep),
+        fingerprints=fingerprints,
         splits=splits or None,
         notes=tuple(notes),
         originals=originals,
@@ -77,8 +78,9 @@ def _cut_clips(
         if not entry.is_clip:
             samples.append(entry)
             continue
-        clip = []
+        clip, fingerprints = [], []
         for frame in entry.read():
+            fingerprints.append(fingerprint(frame))
             clip.append(resized(frame, size))
             loaded += clip[-1].size
             limits.LOADED_BYTES.check(loaded, "The data")
@@ -86,7 +88,8 @@ def _cut_clips(
             short.append(f"{entry.source} ({len(clip)})")
         for start in range(0, len(clip) - frames + 1, frames):
             source = f"{entry.source}:{start + 1}-{start + frames}"
-            samples.append(replace(entry, source=source, read=partial(iter, clip[start : start + frames])))
+            read = partial(iter, clip[start : start + frames])
+            samples.append(replace(entry, source=source, read=read, fingerprint=fingerprints[start]))
         limits.IMAGES.check(len(samples), "The data")
     if short and not any(sample.is_clip for sample in samples):
         raise InputError(f"camera.frames is {frames}, but every clip has fewer frames: {some(short)}.")
@@ -100,24 +103,24 @@ def _positions(samples: list[Entry]) -> np.ndarray:
     return np.array([(place + 1, place - count) for count in counts for place in range(count)])
 
 
-def _read(samples: list[Entry], frames: int, size: tuple[int, int] | None) -> tuple[np.ndarray, str]:
-    """`Faces.pixels` and `Faces.originals`."""
-    digests = []
+def _read(
+    samples: list[Entry], frames: int, size: tuple[int, int] | None
+) -> tuple[np.ndarray, tuple[str, ...], str]:
+    """`Faces.pixels`, `Faces.fingerprints` and `Faces.originals`."""
+    fingerprints, of_resized = [], ""
     height, width = size or next(iter(samples[0].read())).shape
     limits.LOADED_BYTES.check(len(samples) * frames * height * width, "The data")
-
-    def checked(sample: Entry) -> Iterator[np.ndarray]:
-        for frame in sample.read():
+    pixels = np.empty((len(samples), frames, height, width), np.uint8)
+    for row, sample in zip(pixels, samples, strict=True):
+        stored = list(sample.read())
+        for frame in stored:
             if size is None and frame.shape != (height, width):
                 raise InputError(
                     f"The images differ in size: {samples[0].source} is {height}×{width} and {sample.source} "
                     f"is {frame.shape[0]}×{frame.shape[1]}. Set data.size, as in data.size=[64,64]."
                 )
-            if frame.shape != (height, width):
-                digests.append(hashlib.sha256(frame.tobytes()).digest())
-            yield resized(frame, size)
-
-    pixels = np.empty((len(samples), frames, height, width), np.uint8)
-    for row, sample in zip(pixels, samples, strict=True):
-        row[:] = list(checked(sample))  # a still repeats
-    return pixels, hashlib.sha256(b"".join(digests)).hexdigest() if digests else ""
+        row[:] = [resized(frame, size) for frame in stored]  # a still repeats
+        fingerprints.append(sample.fingerprint or fingerprint(stored[0]))
+        if stored[0].shape != (height, width):
+            of_resized += fingerprints[-1]
+    return pixels, tuple(fingerprints), of_resized and hashlib.sha256(bytes.fromhex(of_resized)).hexdigest()

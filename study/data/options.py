@@ -15,19 +15,9 @@ def _is_positive(value: object) -> TypeGuard[int]:
     return type(value) is int and value > 0
 
 
-class DataOptions(Section):
-    """Which faces to read, and how."""
+class Layout(Section):
+    """How faces are stored, where the files do not say."""
 
-    path: Path | tuple[Path, ...] | None = None
-    """A folder, array file, manifest or glob, or a list of them; the embedded ORL faces if empty."""
-    probes: Path | None = None
-    """Real low-resolution probes, which have no ground truth."""
-    size: tuple[int, int] | None = None
-    """Height and width that every face is resized to."""
-    subjects: int | tuple[str, ...] | None = None
-    """The first so many people, or their names."""
-    images: int | tuple[int | str, ...] | None = None
-    """Each person's first so many images, or a list of positions, ranges and conditions."""
     pattern: str | None = None
     """A regular expression that finds the person, and perhaps the condition, in a file's path."""
     shape: tuple[int, int] | None = None
@@ -41,15 +31,7 @@ class DataOptions(Section):
     axis: Literal["first", "last"] | None = None
     """The axis of that variable that counts the faces."""
 
-    @field_validator("path", mode="before")
-    @classmethod
-    def _paths(cls, value: object) -> object:
-        paths = value if isinstance(value, list | tuple) else [value]
-        if value is not None and not (paths and all(isinstance(p, str | Path) and p for p in paths)):
-            raise ValueError("should be a path or a list of paths")
-        return value
-
-    @field_validator("size", "shape", mode="before")
+    @field_validator("size", "shape", mode="before", check_fields=False)
     @classmethod
     def _sides(cls, value: object) -> object:
         if value is None:
@@ -61,6 +43,41 @@ class DataOptions(Section):
             raise ValueError(f"should be [height, width] or one number, whole and from 1 to {LONGEST_SIDE}")
         return sides
 
+    @field_validator("pattern")
+    @classmethod
+    def _pattern(cls, value: str | None) -> str | None:
+        try:
+            if value is not None and not re.compile(value).groups:
+                raise ValueError(r"needs a group round the person, as in '(?P<person>\d+)_'")
+        except re.error as error:
+            raise ValueError(f"is not a regular expression: {error}") from None
+        return value
+
+
+class DataOptions(Layout):
+    """Which faces to read, and how."""
+
+    path: Path | tuple[Path, ...] | None = None
+    """A folder, array file, manifest or glob, or a list of them; the embedded ORL faces if empty."""
+    probes: Path | None = None
+    """Real low-resolution probes, which have no ground truth."""
+    probe_layout: Layout | None = None
+    """Where theirs differs from that of `path`."""
+    size: tuple[int, int] | None = None
+    """Height and width that every face is resized to."""
+    subjects: int | tuple[str, ...] | None = None
+    """The first so many people, or their names."""
+    images: int | tuple[int | str, ...] | None = None
+    """Each person's first so many images, or a list of positions, ranges and conditions."""
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _paths(cls, value: object) -> object:
+        paths = value if isinstance(value, list | tuple) else [value]
+        if value is not None and not (paths and all(isinstance(p, str | Path) and p for p in paths)):
+            raise ValueError("should be a path or a list of paths")
+        return value
+
     @field_validator("subjects", "images", mode="before")
     @classmethod
     def _selection(cls, value: object) -> object:
@@ -70,14 +87,4 @@ class DataOptions(Section):
             value = [item.strip() for item in value.split(",")]
         if not (value and isinstance(value, list | tuple) and all(type(v) in (int, str) for v in value)):
             raise ValueError("should be a count from 1, or a list of whole numbers and names")
-        return value
-
-    @field_validator("pattern")
-    @classmethod
-    def _pattern(cls, value: str | None) -> str | None:
-        try:
-            if value is not None and not re.compile(value).groups:
-                raise ValueError(r"needs a group round the person, as in '(?P<person>\d+)_'")
-        except re.error as error:
-            raise ValueError(f"is not a regular expression: {error}") from None
         return value

@@ -13,7 +13,7 @@ from study.config.messages import BadKey
 from study.config.schema import Config
 from study.data.faces import Faces
 from study.data.load import load
-from study.data.options import DataOptions
+from study.data.options import DataOptions, Layout
 from study.errors import InputError
 from study.evaluation.probe_set import ProbeSet, Sampler
 from study.evaluation.protocol import Fold, Protocol
@@ -43,16 +43,23 @@ def load_faces(config: Config) -> tuple[Faces, Faces | None]:
         raise BadKey(
             "camera.scale", f"{scale} does not divide {size} faces into frames; set data.size='{fitting}'"
         )
-    if config.data.probes is None:
-        return faces, None
-    low = [side // scale for side in faces.shape]
-    layout = {key: getattr(config.data, key) for key in ("pattern", "order")}
-    shape = low if config.data.shape else None
-    options = DataOptions.model_validate(layout | {"path": config.data.probes, "size": low, "shape": shape})
-    probes = load(options, config.camera.frames)
-    if config.data.subjects and (chosen := tuple(name for name in probes.people if name in faces.people)):
-        probes = load(options.model_copy(update={"subjects": chosen}), config.camera.frames)
-    return faces, probes
+    return faces, _load_probes(config, faces) if config.data.probes else None
+
+
+def _load_probes(config: Config, faces: Faces) -> Faces:
+    data, low = config.data, [side // config.camera.scale for side in faces.shape]
+    layout = {"pattern": data.pattern, "order": data.order, "shape": low if data.shape else None}
+    layout |= data.probe_layout.model_dump(exclude_none=True) if data.probe_layout else {}
+    options = DataOptions.model_validate(layout | {"path": data.probes, "size": low})
+    try:
+        probes = load(options, config.camera.frames)
+    except InputError as error:
+        named = [key for key in Layout.model_fields if f"data.{key}" in str(error)]
+        advice = f" For the probes, write data.probe_layout='{{{named[0]}: …}}'." if named else ""
+        raise BadKey("data.probes", f"{error}{advice}") from None
+    if data.subjects and (chosen := tuple(name for name in probes.people if name in faces.people)):
+        return load(options.model_copy(update={"subjects": chosen}), config.camera.frames)
+    return probes
 
 
 class Experiment:
@@ -137,4 +144,6 @@ class Experiment:
                 getattr(candidate, section).check(setting)
             except ValueError as error:
                 raise BadKey(section, f"infeasible: {error}") from None
+            except Exception as error:  # in a user's own method
+                raise BadKey(section, f"its check raised {error!r}") from None
         return candidate

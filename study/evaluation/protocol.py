@@ -4,16 +4,15 @@ Draws depend on the seed, the repeat and the person, never on pixels, so that ch
 cannot move any other image.
 """
 
-import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from study.config.messages import BadKey
 from study.config.schema import ProtocolOptions
-from study.data.faces import Faces
+from study.data.faces import Faces, fingerprint
 from study.errors import InputError
 
 _GALLERY, _PROBES, _HALVES, _FOLDS, _STRANGERS = range(5)
@@ -45,8 +44,12 @@ class Protocol:
     def __init__(self, faces: Faces, probe_faces: Faces, options: ProtocolOptions, seed: int) -> None:
         self._faces, self._probe_faces, self._options, self._seed = faces, probe_faces, options, seed
         self._shared = probe_faces is faces
-        self._identity = _identities(faces)
-        self._probe_identity = self._identity if self._shared else _identities(probe_faces)
+        # Real probes have another size than the gallery, so the two are compared as they were stored.
+        self._identity = np.array(
+            [fingerprint(sample[0]) for sample in faces.pixels] if self._shared else faces.fingerprints
+        )
+        self._probe_identity = self._identity if self._shared else np.array(probe_faces.fingerprints)
+        self._roles = np.array(probe_faces.splits or ["probe"] * len(probe_faces.labels))
         self.notes: list[str] = []
         self._people, self._strangers = self._part(self._eligible())
         self.people = tuple(faces.people[person.number] for person in self._people)
@@ -62,6 +65,12 @@ class Protocol:
             return self._cross_validation(galleries), [self._fold(galleries, probes, 0)]
         held = [self._test_half(person, own) for person, own in zip(self._people, probes, strict=True)]
         draws = [self._draw(r, held) for r in range(self._options.repeats)]
+        for role, parts in (("validation", draws[0][1]), ("test", held)):
+            if self._probe_faces.splits and not any(map(len, parts)):
+                raise InputError(
+                    f"a sweep needs {role} images, and the manifest's split column gives it none; mark some "
+                    f"rows {role} or probe, or add protocol.folds=3 to validate inside the gallery"
+                )
         validation = [self._fold(*draw, r) for r, draw in enumerate(draws)]
         seen = [index for fold in validation for index in (fold.probes, *[fold.gallery] * self._shared)]
         return validation, [self._fold(draw[0], held, r, seen) for r, draw in enumerate(draws)]
@@ -107,8 +116,12 @@ class Protocol:
         return [person for index, person in enumerate(people) if index not in outside], images
 
     def _draw(self, repeat: int, held: Parts | None = None) -> tuple[Parts, Parts]:
-        held = held or [person.samples[:0] for person in self._people]
-        splits = [self._split(person, repeat, own) for person, own in zip(self._people, held, strict=True)]
+        """With test images `held`, the probes are validation's: none is one that the data marks as test."""
+        people = self._people
+        if held:
+            people = [replace(p, askable=p.askable[self._roles[p.askable] != "test"]) for p in people]
+        held = held or [person.samples[:0] for person in people]
+        splits = [self._split(person, repeat, own) for person, own in zip(people, held, strict=True)]
         return [gallery for gallery, _ in splits], [probes for _, probes in splits]
 
     def _split(self, person: _Person, repeat: int, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -130,8 +143,7 @@ class Protocol:
 
     def _test_half(self, person: _Person, probes: np.ndarray) -> np.ndarray:
         """Half of the probes that the data does not place itself; the odd one out alternates."""
-        splits = self._probe_faces.splits
-        roles = np.array([splits[index] if splits else "probe" for index in probes], str)
+        roles = self._roles[probes]
         free = self._generator(_HALVES, 0, person.number).permutation(np.sort(probes[roles == "probe"]))
         return np.concatenate([probes[roles == "test"], free[: (len(free) + person.number % 2) // 2]])
 
@@ -156,8 +168,10 @@ class Protocol:
         _, first = np.unique(self._probe_identity[asked], return_index=True)
         kept = asked[np.sort(first)]
         kept = kept[~np.isin(self._probe_identity[kept], np.concatenate(used))]
+        if not len(asked):
+            raise InputError("too few images are left as probes; lower protocol.gallery")
         if not len(kept):
-            raise InputError("too few different images are left as probes; lower protocol.gallery")
+            raise InputError("every probe repeats a gallery image or another probe, so none can be scored")
         if len(kept) < len(asked) and not repeat:
             self.notes.append(f"Left out for repeating another image: {len(asked) - len(kept)} probes.")
         return Fold(training, gallery, kept, repeat)
@@ -172,8 +186,3 @@ def _at(faces: Faces, samples: np.ndarray, selection: int | tuple[int, ...] | No
     if not isinstance(selection, tuple):
         return samples
     return samples[np.isin(faces.positions[samples], selection).any(axis=1)]
-
-
-def _identities(faces: Faces) -> np.ndarray:
-    """Equal for samples whose stills are the same image."""
-    return np.array([hashlib.sha1(sample[0].tobytes()).digest() for sample in faces.pixels])

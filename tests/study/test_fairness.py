@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import study
 from study.config.reading import read_config
@@ -76,6 +78,40 @@ def test_no_sample_has_two_roles(home, protocol):
     for fold in tuned.validation.folds:
         assert not {*tuned.test.samples} & {*fold.fold.probes, *fold.fold.gallery, *fold.fold.training}
     assert np.array_equal(tuned.test.folds[0].fold.gallery, single.test.folds[0].fold.gallery)
+
+
+def manifest(*splits):
+    """The small faces as files, each person's ten with these splits."""
+    rows = ["path,person,split"]
+    for number, face in enumerate(small_faces().pixels[:, 0]):
+        Image.fromarray(face).save(f"{number}.png")
+        rows.append(f"{number}.png,{number // 10},{splits[number % 10]}")
+    Path("list.csv").write_text("\n".join(rows))
+    return "data.path=list.csv"
+
+
+@pytest.mark.parametrize("protocol", [[], ["protocol.probes=3", "protocol.repeats=3"]])
+def test_a_manifests_test_images_are_never_validated_on(home, protocol):
+    one = experiment(manifest(*["train"] * 4, *["validation"] * 3, *["test"] * 3), *protocol)
+    assert {*one.validation.samples % 10} == {4, 5, 6} and {*one.test.samples % 10} == {7, 8, 9}
+
+
+def test_a_manifest_without_validation_images_is_swept_by_folds(home):
+    data = manifest(*["train"] * 6, *["test"] * 4)
+    with pytest.raises(study.InputError, match=r"needs validation images.*protocol\.folds=3"):
+        experiment(data)
+    assert max(experiment(data, "protocol.folds=3").validation.samples % 10) == 5
+
+
+@pytest.mark.parametrize("size", [24, 16])
+def test_gallery_images_among_real_probes_are_left_out(home, size):
+    np.savez("gallery.npz", faces=small_faces().pixels[::2, 0], labels=small_faces().labels[::2])
+    options = ["data.path=gallery.npz", f"data.size={size}", "protocol.gallery=5"]
+    one = experiment(*options, "data.probes=faces.npz", tuning=False)
+    assert sorted(one.test.samples) == list(range(1, 70, 2))
+    assert any("repeating another image: 35" in note for note in one.notes)
+    with pytest.raises(study.InputError, match="every probe repeats"):
+        experiment(*options, "data.probes=gallery.npz", tuning=False)
 
 
 @pytest.mark.parametrize("train_on", ["high_res", "method", "camera"])
