@@ -131,9 +131,6 @@ def export(
     target: str, *overrides: str, workspace: Place = DEFAULT, probes: str | Path | None = None
 ) -> Model:
     """A study's winner, or any run, as a Model. `probes` is a folder to write its test probes to."""
-    from study.workflows import export, recorded
+    from study.workflows.export import export
 
-    place = workspace_for(workspace)
-    return export.export(
-        recorded.read_recorded(target, overrides, place), place, Path(probes) if probes else None
-    )
+    return export(target, overrides, workspace_for(workspace), Path(probes) if probes else None)

@@ -95,6 +95,7 @@ class Model:
         )
 
     def _estimates(self, frames: np.ndarray, motion: np.ndarray | None) -> Iterator[tuple[Any, Any, Any]]:
+        frames, motion = np.asarray(frames), None if motion is None else np.asarray(motion, np.float32)
         frames = frames[:, None] if frames.ndim == 3 else frames
         if frames.dtype != np.uint8 or frames.shape[2:] != self.camera.low_shape or not frames.size:
             wanted = "×".join(map(str, self.camera.low_shape))

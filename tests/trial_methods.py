@@ -20,6 +20,9 @@ class Veiled(Method):
     trouble: str = parameter("none", stage="reconstruct")
     witness: str = parameter("", stage="reconstruct")
 
+    def check(self, setting):
+        assert self.trouble != "check"
+
     def fit(self, faces, camera, rng):
         return {"veil": faces[-1]}
 
@@ -29,6 +32,8 @@ class Veiled(Method):
             Path(self.witness, f"{os.getppid()}-{os.getpid()}").touch()
         faces = (1 - self.veil) * resize(probes["frames"][:, 0], camera.shape) + self.veil * prior["veil"]
         match self.trouble:
+            case "chatter":
+                print("hello")
             case "raise":
                 raise ZeroDivisionError("no luck")
             case "nan":

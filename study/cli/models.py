@@ -47,11 +47,10 @@ def _load(path: Path, paths: list[Path], clips: bool, method_folder: Path) -> tu
     from study.data.inputs import read_inputs
     from study.model import Model
 
-    with redirect_stdout(sys.stderr):
-        model = Model.load(path, method_folder)
-        inputs = read_inputs(paths, model.camera.frames, model.camera.low_shape, as_clips=clips)
-        for note in inputs.notes:
-            print(note)
+    model = Model.load(path, method_folder)
+    inputs = read_inputs(paths, model.camera.frames, model.camera.low_shape, clips=clips)
+    for note in inputs.notes:
+        print(note)
     return model, inputs
 
 
@@ -67,7 +66,8 @@ def reconstruct(
     """Estimate high-resolution faces with an exported model."""
     from study.workflows import apply
 
-    written = apply.reconstruct(*_load(model, inputs, clips, method_folder), out)
+    with redirect_stdout(sys.stderr):
+        written = apply.reconstruct(*_load(model, inputs, clips, method_folder), out)
     print_json(written) if as_json else print(f"Wrote {len(written)} faces to {out}")
 
 
@@ -83,7 +83,8 @@ def identify(
     """Rank an exported model's people for each input."""
     from study.workflows import apply
 
-    answers = apply.identify(*_load(model, inputs, clips, method_folder), top)
+    with redirect_stdout(sys.stderr):
+        answers = apply.identify(*_load(model, inputs, clips, method_folder), top)
     if as_json:
         return print_json(answers)
     rows = ([a["source"] if c["rank"] == 1 else "", *c.values()] for a in answers for c in a["candidates"])

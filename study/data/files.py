@@ -54,13 +54,24 @@ def find_pictures(root: Path) -> Found:
     return Found(pictures, dict(skipped))
 
 
+def as_clips(files: Iterable[Path]) -> dict[Path, list[Path]]:
+    """Each video, and each folder with the images that lie directly in it."""
+    clips = defaultdict(list)
+    for file in files:
+        clips[file if is_video(file) else file.parent].append(file)
+    for clip, frames in clips.items():
+        limits.CLIP_FRAMES.check(len(frames), clip)
+    return clips
+
+
 def frame_files(folder: Path) -> list[Path]:
     """The images of a folder that is one clip."""
-    frames = [folder / name for name in find_pictures(folder).pictures if not is_video(Path(name))]
-    if not frames:
+    clips = as_clips(folder / name for name in find_pictures(folder).pictures if not is_video(Path(name)))
+    if not clips:
         raise InputError(f"{folder} holds no images to use as frames.")
-    limits.CLIP_FRAMES.check(len(frames), folder)
-    return frames
+    if len(clips) > 1:
+        raise InputError(f"{folder} is listed as one clip, but has images in {len(clips)} folders.")
+    return clips.popitem()[1]
 
 
 def read_frames(paths: Iterable[Path]) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from study.data import limits
-from study.data.files import find_pictures, frame_files, naming_unreadable_files, read_frames
+from study.data.files import as_clips, find_pictures, naming_unreadable_files, read_frames
 from study.data.listing import some
 from study.data.pixels import resized
 from study.data.sources import expand
@@ -27,14 +27,14 @@ class Inputs(list[tuple[str, np.ndarray]]):
 
 @naming_unreadable_files()
 def read_inputs(
-    paths: Iterable[Path | str], frames: int, shape: tuple[int, int], *, as_clips: bool = False
+    paths: Iterable[Path | str], frames: int, shape: tuple[int, int], *, clips: bool = False
 ) -> Inputs:
     """An image is a sequence of one frame, and a clip gives runs of up to `frames`, named `clip:1-16`.
 
-    A folder stands for the pictures in it or, with `as_clips`, for one clip of its images.
+    A folder stands for the pictures in it, at any depth. With `clips`, each folder's images are one clip.
     """
     inputs, loaded = Inputs(), 0
-    for source, files in _sources(paths, as_clips, inputs.notes):
+    for source, files in _sources(paths, clips, inputs.notes):
         clip, sizes = [], set()
         for frame in read_frames(files):
             loaded += shape[0] * shape[1]
@@ -52,18 +52,15 @@ def read_inputs(
     return inputs
 
 
-def _sources(
-    paths: Iterable[Path | str], as_clips: bool, notes: list[str]
-) -> Iterator[tuple[Path, list[Path]]]:
+def _sources(paths: Iterable[Path | str], clips: bool, notes: list[str]) -> Iterator[tuple[Path, list[Path]]]:
     """Each still or clip, with the files that hold its frames."""
     for path in (match for given in paths for match in expand(Path(given))):
         if not path.is_dir():
             yield path, [path]
-        elif as_clips:
-            yield path, frame_files(path)
         else:
             found = find_pictures(path)
             if not found.pictures:
                 raise InputError(f"{path} holds no images or videos.")
             notes += found.notes()
-            yield from ((path / name, [path / name]) for name in found.pictures)
+            files = [path / name for name in found.pictures]
+            yield from as_clips(files).items() if clips else ((file, [file]) for file in files)

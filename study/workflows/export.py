@@ -1,5 +1,7 @@
 """Fitting a logged configuration once more, as a model to take away."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image
@@ -12,12 +14,19 @@ from study.evaluation.stages import eight_bits
 from study.execution.choice import executor_for
 from study.model import Model
 from study.provenance import versions
-from study.workflows.recorded import Recorded
+from study.workflows.recorded import read_recorded
 from study.workspace import Workspace, slug
 
+_SCORED = re.compile(r"(seed|protocol|camera|method|recognizer)[.=]")
 
-def export(recorded: Recorded, workspace: Workspace, probes_folder: Path | None = None) -> Model:
+
+def export(
+    target: str, overrides: Sequence[str], workspace: Workspace, probes_folder: Path | None = None
+) -> Model:
     """Fitted on the first split. `probes_folder` gets that split's test probes as the camera saw them."""
+    if altered := next(filter(_SCORED.match, overrides), None):
+        raise InputError(f"a model is exported as it was scored; for {altered}, export a `fsr run` with it")
+    recorded = read_recorded(target, overrides, workspace)
     config = recorded.config
     experiment = Experiment(config, tuning=recorded.tuning)
     candidate = experiment.checked()

@@ -97,7 +97,18 @@ def test_inputs_are_single_images_and_runs_of_video(tmp_path, monkeypatch, save,
     assert np.array_equal(np.concatenate([run for _, run in inputs[:3]]), stills[[0, 1, 2, 3, 4, 0]])
     assert inputs[3][1].shape == (1, 24, 24)
     assert inputs.resized == ["shots/10.png"]
-    ((name, run),) = read_inputs(["shots"], 3, (24, 24), as_clips=True)
+    ((name, run),) = read_inputs(["shots"], 3, (24, 24), clips=True)
     assert (name, run.shape) == ("shots:1-2", (2, 24, 24))
     with pytest.raises(InputError, match=r"lost\.png does not exist"):
         read_inputs(["lost.png"], 1, (24, 24))
+
+
+def test_subfolders_are_never_fused_into_one_clip(tmp_path, monkeypatch, save, read, stills):
+    monkeypatch.chdir(tmp_path)
+    for number in range(5):
+        save(tmp_path / f"clips/{'ab'[number // 3]}/{number}.png", stills[number])
+    names = [name for name, _ in read_inputs(["clips"], 8, (24, 24), clips=True)]
+    assert names == ["clips/a:1-3", "clips/b:1-2"]
+    (tmp_path / "list.csv").write_text("path,person\nclips,ada")
+    with pytest.raises(InputError, match="images in 2 folders"):
+        read(tmp_path / "list.csv")

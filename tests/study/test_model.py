@@ -70,6 +70,26 @@ def test_export_refuses_other_data(home):
         study.export(run_id)
 
 
+def test_export_refuses_settings_that_were_never_scored(home):
+    with pytest.raises(study.InputError, match="as it was scored"):
+        study.export(study.run("small.yaml").summary["run_id"], "camera.scale=2")
+
+
+def test_a_method_that_prints_leaves_json_whole(home):
+    run_id = study.run("small.yaml", VEILED, "method.trouble=chatter").summary["run_id"]
+    study.export(run_id, probes="probes").save("model.fsr")
+    assert [len(fsr_json(verb, "model.fsr", "probes")) for verb in ("identify", "reconstruct")] == [42, 42]
+
+
+def test_real_probes_can_have_a_layout_of_their_own(home):
+    low = small_faces().pixels[:, 0, ::2, ::3].reshape(70, -1)
+    np.savez("low.npz", faces=low, labels=small_faces().labels)
+    with pytest.raises(study.InputError, match=r"data\.probe_layout='\{shape"):
+        study.run("small.yaml", "data.probes=low.npz")
+    result = study.run("small.yaml", "data.probes=low.npz", "data.probe_layout={shape: [12, 8]}")
+    assert result.scores.rate["method"] > 0.7 and study.reproduce(result.summary["run_id"]).match
+
+
 def test_real_low_resolution_probes_give_recognition_only(model):
     simulated = study.run("small.yaml").scores
     real = study.run("small.yaml", "data.probes=probes")
