@@ -17,7 +17,7 @@ from study.summaries import ranking
 from study.tracking.records import SHEET_FILE
 from study.tracking.tracker import Tracker
 from study.workflows import verdict
-from study.workspace import DEFAULT, Workspace
+from study.workspace import DEFAULT, Workspace, study_arguments
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _check(names: Sequence[str], out: Path, export: Path | None) -> None:
 
 def _commands(record: StudyRecord, workspace: Workspace) -> str:
     place = [] if workspace.path == DEFAULT.resolve() else ["--workspace", str(workspace.path)]
-    study = shlex.join([*place, "--", record.name] if record.name[0] == "-" else [record.name, *place])
+    study = study_arguments(record.name, *place)
     lines = [
         "# Recompute the best trial without caches, and compare it with its record",
         f"fsr reproduce {study}",

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +31,11 @@ def slug(name: str) -> str:
     """A folder name for any text, distinct also on file systems that ignore case."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:60]
     return name if plain == name else f"{plain}.{hashlib.sha1(name.encode()).hexdigest()[:8]}".lstrip(".")
+
+
+def study_arguments(name: str, *options: str) -> str:
+    """A study's name and a command's options, as a user must type them."""
+    return shlex.join([*options, "--", name] if name.startswith("-") else [name, *options])
 
 
 def without_password(url: str | None) -> str | None:

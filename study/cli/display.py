@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from study.workspace import DEFAULT
+from study.workspace import DEFAULT, study_arguments
 
 LABELS = {"start": "trial 0"}
 
@@ -74,10 +74,10 @@ def show_sweep(summary: dict[str, Any], workspace: Path) -> None:
             tuning["verdict"], "made no clear difference"
         )
         print(f"\nTuning {finding}: {_lead(tuning)} points over trial 0.")
-    name = shlex.quote(summary["study"])
-    place = "" if workspace == DEFAULT else f" --workspace {shlex.quote(str(workspace))}"
-    commands = [f"ui {name}", f"report {name}", f"reproduce {name}", f"export {name} --out model.fsr"]
-    print("\nNext:", *(f"  {_program()} {command}{place}" for command in commands), sep="\n")
+    print("\nNext:")
+    place = [] if workspace == DEFAULT else ["--workspace", str(workspace)]
+    for verb, *options in (["ui"], ["report"], ["reproduce"], ["export", "--out", "model.fsr"]):
+        print(f"  {_program()} {verb} {study_arguments(summary['study'], *options, *place)}")
 
 
 def _program() -> str:

@@ -1,10 +1,11 @@
 """From a preset or file and `KEY=VALUE` overrides to checked configs."""
 
-import copy
 import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from study.components.catalog import build, forget_sources
 from study.config import yaml_text
@@ -61,7 +62,7 @@ def presets() -> list[str]:
 def _read_source(source: Source) -> tuple[dict[str, Any], dict[str, str]]:
     places: dict[str, str] = {}
     if isinstance(source, Mapping):
-        tree, name, folder = copy.deepcopy(dict(source)), "study", Path.cwd()
+        tree, name, folder = to_jsonable_python(dict(source), fallback=_plain), "study", Path.cwd()
     else:
         is_preset = source in presets()
         path = PRESETS / f"{source}.yaml" if is_preset else Path(source).expanduser()
@@ -80,6 +81,11 @@ def _read_source(source: Source) -> tuple[dict[str, Any], dict[str, str]]:
     if isinstance(search := tree.get("search"), dict) and isinstance(search.get("space"), dict | None):
         search["space"] = _dotted_space(search.get("space") or SearchOptions().space)
     return tree, places
+
+
+def _plain(value: Any) -> Any:
+    """numpy's values as Python's; anything else is left to be refused under its key."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def _get(tree: Any, path: tuple[str, ...]) -> Any:

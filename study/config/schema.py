@@ -82,6 +82,13 @@ class Config(Section):
     compute: ComputeOptions = Field(default_factory=ComputeOptions, exclude=True)
     tracking: TrackingOptions = Field(default_factory=TrackingOptions, exclude=True)
 
+    @field_validator("name")
+    @classmethod
+    def _is_visible(cls, name: str) -> str:
+        if name.isspace():
+            raise ValueError("is blank")
+        return name
+
     @field_validator("method", "recognizer")
     @classmethod
     def _is_named(cls, section: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:

@@ -31,6 +31,7 @@ LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """Despite its name, this keeps Ray on 127.0.0.1 on Linux too."""
 
 _token = secrets.token_hex(32)  # Ray reads its token once in a process
+_turn = threading.RLock()  # a process has one Ray, which ends with the session that started it
 
 
 def worker_count(options: ComputeOptions) -> int:
@@ -59,9 +60,16 @@ def private_home(folder: Path) -> dict[str, str]:
 @contextmanager
 def ray_session(options: ComputeOptions) -> Iterator[None]:
     """A Ray that the calling program has started itself is used as it is, and left running."""
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-        yield
-        return
+    with _turn:
+        if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
+            with _own_ray(options):
+                yield
+            return
+    yield
+
+
+@contextmanager
+def _own_ray(options: ComputeOptions) -> Iterator[None]:
     local = options.address == "local"
     with ExitStack() as stack:
         stack.enter_context(environment(QUIET))

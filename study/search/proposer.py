@@ -71,7 +71,7 @@ class Proposer:
         self._kind, self._seed, self._starts, self._feasible = options.sampler, seed, starts, feasible
         self._axes, self._modelled = axes, list(map(stepless, axes)) if options.sampler == "tpe" else axes
         self._distributions = {axis.name: distribution(axis) for axis in self._modelled}
-        self._grid = Grid(axes, starts[0]) if options.sampler == "grid" else None
+        self._grid = Grid(axes, starts) if options.sampler == "grid" else None
         self.limit = min(options.trials, self._grid.size) if self._grid else options.trials
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         storage = _BoundedHistory() if options.sampler == "tpe" else optuna.storages.InMemoryStorage()

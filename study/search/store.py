@@ -96,6 +96,13 @@ class StudyStore:
         with storage_errors():
             self._storage.set_study_system_attr(self._id, key, value)
 
+    def forget_runs(self, record: StudyRecord) -> None:
+        """The best trial's goes last: as long as it is noted, a loss can be seen again."""
+        self.note("crowned", None)
+        best = record.best
+        for trial in sorted(record.trials, key=lambda trial: trial is best):
+            self.note(f"run:{trial.number}", None)
+
     def noted(self, key: str) -> Any:
         with storage_errors():
             return self._storage.get_study_system_attrs(self._id).get(key)

@@ -138,6 +138,14 @@ class Tracker:
         wanted = " AND ".join(f"tags.`fsr.{name}` = '{value}'" for name, value in tags.items())
         return list(self.client.search_runs([found.experiment_id], wanted))
 
+    def has(self, run_id: str) -> bool:
+        try:
+            return bool(self.client.get_run(run_id))
+        except Exception as error:
+            if getattr(error, "error_code", None) != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return False
+
     def put(self, experiment: str, record: RunRecord, is_new: bool = False) -> str:
         """Create or complete the run with the record's key. `is_new` saves looking for it."""
         from mlflow.entities import Metric, Param, RunTag

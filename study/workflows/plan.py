@@ -11,10 +11,14 @@ from study.config.space import resolve_space, spelt_out, with_params
 from study.data.faces import Faces
 from study.errors import InputError
 from study.evaluation.experiment import Candidate, Experiment
+from study.search.grid import Grid
+from study.search.proposer import Proposer
 from study.search.store import StudyRecord
 
 FREE = ("data.", "method_folder", "search.trials", "search.budget", "search.timeout")
 """Keys that may change between two sittings of one study. The data's checksum stands in for `data`."""
+HOPELESS_AFTER = 10
+"""Failures without a single success after which a sweep gives up."""
 
 
 class Plan:
@@ -27,8 +31,10 @@ class Plan:
         """The first trials: the config's own values, then each other contestant untuned."""
         try:
             self.feasible_candidate(self.starts[0])
-        except BadKey as error:  # a search can leave an infeasible start behind, if it moves that component
-            if not any(axis.section == error.key and axis.parameter != "dimension" for axis in self.axes):
+        except BadKey:  # a search may leave an infeasible start behind
+            blind = search.model_copy(update={"sampler": "random"})
+            proposer = Proposer(self.axes, blind, config.seed, [], self.is_feasible)
+            if not any(self.is_feasible(proposer.ask(number)) for number in range(HOPELESS_AFTER)):
                 raise
 
     def candidate(self, params: dict[str, Any]) -> Candidate:
@@ -61,7 +67,10 @@ class Plan:
         contests = [axis for axis in self.axes if axis.owner is None]
         own = {axis.key: axis.nearest(getattr(self.config, axis.section)["name"]) for axis in contests}
         others = [own | {axis.key: name} for axis in contests for name in axis.ends if name != own[axis.key]]
-        return [self._untuned(names) for names in (own, *others)]
+        starts = [self._untuned(names) for names in (own, *others)]
+        if self.config.search.sampler == "grid":
+            return list(map(Grid(self.axes, starts).point, range(len(starts))))
+        return starts
 
     def _untuned(self, names: dict[str, Any]) -> dict[str, Any]:
         config = self.candidate(names).config

@@ -10,6 +10,7 @@ from study.config.reading import read_config
 from study.config.schema import Config
 from study.errors import InputError
 from study.search.store import find_study
+from study.search.trial import Trial
 from study.tracking.records import CONFIG_FILE
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace, check_format
@@ -32,10 +33,12 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
     """`target` is a run's id, or a study's name for its best trial."""
     tracker = Tracker(workspace.of(target))
     with tracker.errors():
-        if tracker.is_empty or not (run_id := _find(target, workspace, tracker)):
-            raise InputError(
-                f"MLflow at {tracker.database or tracker.uri} has no study with a winner, or run, {target}"
-            )
+        best = record.best if (record := find_study(workspace, target)) else None
+        if tracker.is_empty or not (run_id := _find(target, best, tracker)):
+            lack = f"no study with a winner, or run, {target}"
+            if best:
+                lack = f"no run for the best trial of {target}; repeating its `fsr sweep` logs it"
+            raise InputError(f"MLflow at {tracker.database or tracker.uri} has {lack}")
         run = tracker.client.get_run(run_id).data
         if "fsr.format" not in run.tags:
             raise InputError(f"the run {run_id} was not logged by fsr")
@@ -46,15 +49,9 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
     return Recorded(run_id, read_config(tree, overrides), run.tags, run.metrics)
 
 
-def _find(target: str, workspace: Workspace, tracker: Tracker) -> str | None:
-    if (record := find_study(workspace, target)) and record.best:
-        return record.best.run_id
+def _find(target: str, best: Trial | None, tracker: Tracker) -> str | None:
+    if best:
+        return best.run_id if best.run_id and tracker.has(best.run_id) else None
     if winners := tracker.runs(target, role="winner"):
         return winners[0].info.run_id
-    if re.fullmatch("[0-9a-f]{32}", target):
-        try:
-            return tracker.client.get_run(target).info.run_id
-        except Exception as error:
-            if getattr(error, "error_code", None) != "RESOURCE_DOES_NOT_EXIST":
-                raise
-    return None
+    return target if re.fullmatch("[0-9a-f]{32}", target) and tracker.has(target) else None

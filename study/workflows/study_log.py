@@ -31,6 +31,14 @@ class StudyLog:
         self._outbox = workspace.folder(record.name) / "outbox"
         courier.send(lambda _: courier.call(Tracker.experiment, self._name))
 
+    def is_lost(self, record: StudyRecord) -> bool:
+        """Whether MLflow lacks the run that it once had for the best trial."""
+        answers = []
+        if record.best and (run_id := record.best.run_id):
+            self._courier.send(lambda _: answers.append(self._courier.call(Tracker.has, run_id)))
+            self._courier.wait()
+        return False in answers
+
     def hold(self, number: int, sheet: bytes | None) -> None:
         if sheet:
             write_whole(self._outbox / f"{number}.png", sheet)

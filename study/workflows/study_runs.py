@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from study.tracking.records import measured, run_record
 from study.tracking.tracker import RunRecord
 from study.workflows import verdict
 from study.workflows.plan import Plan
+from study.workspace import study_arguments
 
 STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 MERIT = "validation_rate_then_margin"
@@ -84,7 +84,7 @@ class StudyRuns:
 
     def winner(self, winner: Trial, judged: verdict.Verdict) -> RunRecord:
         """What winning adds to the trial's run."""
-        record, name = self.trial(winner, None), shlex.quote(self.plan.config.name)
+        record, name = self.trial(winner, None), study_arguments(self.plan.config.name)
         commands = f"fsr reproduce {name}\nfsr best {name} > best.yaml && fsr run best.yaml"
         note = f"Trial {winner.number} won on validation. To recompute or run it:\n\n{_code(commands)}"
         nudged = {MERIT: record.metrics[MERIT] + 1e-12}  # above the trials that repeat its parameters

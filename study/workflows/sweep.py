@@ -15,14 +15,12 @@ from study.search.store import StudyRecord, StudyStore, writing
 from study.search.trial import Trial, best_of
 from study.tracking.courier import Courier
 from study.tracking.tracker import Tracker
-from study.workflows.plan import Plan
+from study.workflows.plan import HOPELESS_AFTER, Plan
 from study.workflows.study_log import StudyLog
 from study.workflows.trial_loop import TrialLoop
 from study.workflows.verdict import judge
 from study.workspace import Workspace
 
-HOPELESS_AFTER = 10
-"""Failures without a single success after which a sweep gives up."""
 MANY = 100
 """Trials that make it worth loading MLflow a second time, in a process of its own."""
 
@@ -61,6 +59,10 @@ def sweep(
         apart = "mlflow" not in sys.modules or config.search.trials - len(record.trials) >= MANY
         with Courier(tracker, apart=apart) as courier:
             log = StudyLog(plan, record, store, workspace, courier)
+            if tracker.database and log.is_lost(record):
+                observer.say(f"MLflow's database lacks the runs of {record.name}; logging them again")
+                store.forget_runs(record)
+                record = _read(store)
             _Sitting(plan, store, log, observer).run(record, workspace, deadline)
             if is_logged := courier.wait():
                 log.tag(experiment_tags(_read(store)))

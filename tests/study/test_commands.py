@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,25 @@ def test_a_workspace_made_anew_within_one_program_gets_its_runs(home):
     fsr("reproduce", run_id)
 
 
+def test_a_lost_database_is_filled_again(home):
+    name = "-dashed"
+    printed = fsr("sweep", "small.yaml", INLINE, "search.trials=3", f"name={name}").stdout
+    for path in Path("fsr-runs").glob("mlflow.db*"):
+        path.unlink()
+    assert "fsr sweep" in fsr("reproduce", "--", name, code=2).stderr
+    assert fsr("sweep", "small.yaml", INLINE, "search.trials=3", f"name={name}").stdout == printed
+    assert_logged_once(name)
+    fsr(*re.search(r"fsr (reproduce .*)", printed)[1].split())
+
+
+def test_sweeps_in_two_threads_both_finish_and_leave_the_environment_alone(home):
+    before = os.environ["HOME"], os.environ.get("RAY_AUTH_TOKEN")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: study.sweep("small.yaml", f"name={name}"), "ab"))
+    assert len(history("a")) == 14 and history("a") == history("b")
+    assert (os.environ["HOME"], os.environ.get("RAY_AUTH_TOKEN")) == before
+
+
 def test_a_workspace_of_a_later_format_is_refused(home):
     (home / "fsr-runs/fsr.json").write_text('{"format": 2}')
     assert "format 2" in fsr("studies", code=2).stderr
@@ -100,6 +120,7 @@ def test_a_workspace_of_a_later_format_is_refused(home):
         (["sweep", "data.path=nowhere"], "nowhere"),
         (["sweep", "search.trails=3"], "did you mean trials"),
         (["run", "small.yaml", "method.beta=9"], "diverges"),
+        (["sweep", "name= "], "is blank"),
         (["trials", "nothing"], "no study nothing"),
         (["reproduce", "nothing"], "nothing"),
         (["identify", "small.yaml", "faces.npz"], "cannot be read as an fsr model"),

@@ -2,6 +2,7 @@ import itertools
 import math
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 import study
@@ -9,6 +10,7 @@ from study.config.domain import Range
 from study.config.schema import SearchOptions
 from study.config.space import Axis
 from study.search import proposer
+from study.search.grid import Grid
 from study.search.trial import Trial
 from tests.user import INLINE, VEILED, assert_logged_once, history, trials_of
 
@@ -59,6 +61,48 @@ def test_a_grid_visits_each_point_once_and_ends(home):
     points = [(trial.params["method.omega"], trial.params["method.beta"]) for trial in trials_of()]
     assert points[0] == (0.6, 0.3)
     assert sorted(points) == list(itertools.product([0.2, 0.6], [0.1, 0.2, 0.3]))
+
+
+def test_a_grid_contest_starts_each_method_and_reports_its_real_trial_0(home):
+    space = "search.space={method.name: [kim, tv]}"
+    summary = study.sweep("small.yaml", INLINE, "search.sampler=grid", space, "search.trials=1").summary
+    assert summary["scores"]["start"] == summary["scores"]["method"] != summary["scores"]["defaults"]
+    study.sweep("small.yaml", INLINE, "search.sampler=grid", space, "search.trials=2")
+    assert [trial.params["method.name"] for trial in trials_of()] == ["kim", "tv"]
+
+
+@pytest.mark.parametrize("count", range(1, 12))
+def test_a_grid_has_its_starts_first_and_every_other_point_once(count):
+    axis = Axis("method", "x", Range(low=1, high=count, step=1), "any", whole=True)
+    starts = (1 + np.random.default_rng(count).permutation(count)[:3]).tolist()
+    grid = Grid([axis], [{"method.x": start} for start in starts])
+    points = [grid.point(number)["method.x"] for number in range(grid.size)]
+    assert points[:3] == starts and sorted(points) == list(range(1, count + 1))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["protocol.gallery=1", "recognizer.name=gaussian"], "two or more gallery images"),
+        (["search.sampler=grid", "search.space.method.omega.step=1e-12"], "raise its step"),
+    ],
+)
+def test_a_hopeless_search_is_refused_before_it_starts(home, options, message):
+    with pytest.raises(study.InputError, match=message):
+        study.sweep("small.yaml", *options)
+    assert not trials_of()
+
+
+def test_a_users_check_that_breaks_rules_out_its_draw_only(home):
+    study.sweep("small.yaml", INLINE, VEILED, "search.space.method.trouble=[none, check]")
+    assert {(trial.state, trial.params["method.trouble"]) for trial in trials_of()} == {("complete", "none")}
+
+
+def test_a_dict_config_may_hold_numpys_values(home):
+    space = {"recognizer.dimension": np.arange(5, 8)}
+    config = {"data": {"path": home / "faces.npz"}, "method": {"name": "bicubic"}, "seed": np.int64(1)}
+    study.sweep(config | {"search": {"space": space, "sampler": "grid"}}, INLINE)
+    assert sorted(trial.params["recognizer.dimension"] for trial in trials_of("study")) == [5, 6, 7]
 
 
 def test_diverging_settings_are_drawn_again_or_fail_as_infeasible(home):
