@@ -1,6 +1,7 @@
 """Labelled rows of faces as one picture."""
 
 import io
+import zlib
 from functools import lru_cache
 
 import numpy as np
@@ -29,5 +30,5 @@ def draw_sheet(rows: dict[str, np.ndarray]) -> bytes:
         strip = np.hstack(list(cells))[:, :-GAP]
         strips += [_caption(text, strip.shape[1]), strip]
     png = io.BytesIO()
-    Image.fromarray(np.vstack(strips)).save(png, "PNG", compress_level=1)
+    Image.fromarray(np.vstack(strips)).save(png, "PNG", compress_type=zlib.Z_RLE)
     return png.getvalue()

@@ -19,7 +19,7 @@ from study.workflows.plan import Plan
 
 PRUNE_AFTER = 8
 """Complete trials that pruning waits for. It then ends trials that start below the median of their starts."""
-QUICK = 0.05
+QUICK = 0.15
 """Seconds of work below which the next trial's shards share one task. No result depends on it."""
 
 
