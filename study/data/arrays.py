@@ -15,6 +15,7 @@ from study.data.variables import read_variables
 from study.errors import InputError
 
 _LUMA = np.array([299.0, 587.0, 114.0])  # in thousandths, which keeps the sums exact
+_DOUBT = "The faces look {}: check the contact sheet, and try {}."
 
 
 def list_arrays(path: Path, options: DataOptions) -> Listing:
@@ -28,11 +29,19 @@ def list_arrays(path: Path, options: DataOptions) -> Listing:
     notes = [f"Read {path.name} as {reading}, with white at {white}."]
     if unused := [name for name in variables if name not in (reading.variable, reading.labels)]:
         notes.append(f"Ignored its other variables: {some(unused, 12)}.")
+    remedy: str | None = f"data.transpose={str(not options.transpose).lower()}"
     if any(face.ndim == 1 for face in faces):
         by_column = options.order == "column" if options.order else is_matlab
-        faces = _unflatten(faces, options.shape, by_column, what, notes)
+        faces, likeliest = _unflatten(faces, options.shape, by_column, what)
+        remedy = f"data.order={'row' if by_column else 'column'} data.shape={list(faces[0].shape[::-1])}"
+        if faces[0].shape != likeliest:
+            notes.append(_DOUBT.format("sheared", f"data.shape={list(likeliest)}"))
+            remedy = None
+    faces = [_grey(face.swapaxes(0, 1) if options.transpose else face, white) for face in faces]
+    if remedy and _look_sideways(faces):
+        notes.append(_DOUBT.format("sideways", remedy))
     entries = [
-        Entry(person, f"{path.name}:{number}", partial(iter, [_grey(face, white)]))
+        Entry(person, f"{path.name}:{number}", partial(iter, [face]))
         for number, (person, face) in enumerate(zip(reading.people, faces, strict=True), 1)
     ]
     return Listing(entries, notes)
@@ -43,14 +52,13 @@ def _grey(face: np.ndarray, white: int) -> np.ndarray:
 
 
 def _unflatten(
-    faces: list[np.ndarray], shape: tuple[int, int] | None, by_column: bool, what: str, notes: list[str]
-) -> list[np.ndarray]:
-    """Adds a note if the result looks sheared or sideways."""
+    faces: list[np.ndarray], shape: tuple[int, int] | None, by_column: bool, what: str
+) -> tuple[list[np.ndarray], tuple[int, int]]:
+    """The faces, and the shape that they most likely have."""
     if len({face.shape for face in faces}) > 1:
         raise InputError(f"The flattened faces of {what} differ in length.")
     pixels = faces[0].size
-    sample = np.array(faces[:: len(faces) // 200 + 1], np.float32)
-    shapes = _shapes_by_smoothness(sample, by_column)
+    shapes = _shapes_by_smoothness(_sample(faces), by_column)
     expected = f"{shape[0]}×{shape[1]}" if shape else "a square"
     shape = shape or (math.isqrt(pixels),) * 2
     if math.prod(shape) != pixels:
@@ -59,19 +67,17 @@ def _unflatten(
             f"Each face of {what} has {pixels} pixels, which is not {expected}. "
             f"Set data.shape to its [height, width]. Shapes that fit, likeliest first: {fits}."
         )
+    return [face.reshape(shape, order="F" if by_column else "C") for face in faces], (*shapes, shape)[0]
 
-    def fold(face: np.ndarray) -> np.ndarray:
-        return face.reshape(shape, order="F" if by_column else "C")
 
-    mean = fold(sample.mean(axis=0))
-    if shapes and shape != shapes[0]:
-        notes.append(
-            f"The faces look sheared: check the contact sheet, and try data.shape={list(shapes[0])}."
-        )
-    elif _asymmetry(mean) > 1.5 * _asymmetry(mean.T):
-        fix = f"data.order={'row' if by_column else 'column'} data.shape={list(shape[::-1])}"
-        notes.append(f"The faces look sideways: check the contact sheet, and try {fix}.")
-    return [fold(face) for face in faces]
+def _sample(faces: list[np.ndarray]) -> np.ndarray:
+    """Up to 200 that are of one size."""
+    return np.array([f for f in faces[:: len(faces) // 200 + 1] if f.shape == faces[0].shape], np.float32)
+
+
+def _look_sideways(faces: list[np.ndarray]) -> bool:
+    mean = _sample(faces).mean(axis=0)
+    return _asymmetry(mean) > 1.5 * _asymmetry(mean.T)
 
 
 def _asymmetry(face: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """A folder per person, or files whose names hold the person."""
 
 import re
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,10 @@ _NAME_RULES = (
     re.compile(r"(?P<person>.+?)[\W_]*\d+\)?"),  # Ada_Lovelace_0003, ada (3)
     re.compile(r"(?P<person>[^_.]+)[_.]?(?P<condition>.*)"),  # ada_smiling
 )
-_SPLIT_FOLDER = re.compile(r"(?i)train(ing)?|test(ing)?|val(id|idation)?|dev|gallery|probes?")
+_GROUP_FOLDER = re.compile(
+    r"(?i)(train(ing)?|test(ing)?|val(id|idation)?|dev|gallery|probes?|session|(fe)?male)"
+    r"[\W_]*(\d+|set|data|images|faces|staff)?"
+)
 
 
 def list_folder(root: Path, found: Found, pattern: str | None) -> Listing:
@@ -38,9 +42,21 @@ def list_folder(root: Path, found: Found, pattern: str | None) -> Listing:
         )
     last = listing.entries[-1]
     listing.notes.append(f"People come from the paths: {last.source} shows {last.person}.")
+    if not pattern and _folders_may_be_people(owners):
+        listing.notes.append(
+            f"Each person has the same subfolders. If those are the people, set data.path='{root}/*'."
+        )
     if ownerless := [name for name in found.pictures if name not in owners]:
         listing.notes.append(f"Skipped {len(ownerless):,} × picture of no person, such as {ownerless[0]}.")
     return listing
+
+
+def _folders_may_be_people(owners: Owners) -> bool:
+    """Whether all people have the same subfolders, and these outnumber them."""
+    below = defaultdict(set)
+    for name, (person, _) in owners.items():
+        below[person].add(Path(name).parent.name)
+    return len(set.intersection(*below.values())) > len(below) > 1
 
 
 def _owner(match: re.Match[str]) -> tuple[str, str | None]:
@@ -61,10 +77,10 @@ def _by_layout(root: Path, names: list[str], depth: int = 0) -> Owners:
     people = sorted(set(folders.values()))
     if len(people) == 1 and (wrapped := _by_layout(root, list(folders), depth + 1)):
         return wrapped
-    if all(map(_SPLIT_FOLDER.fullmatch, people)):
+    if all(map(_GROUP_FOLDER.fullmatch, people)):
         raise InputError(
-            f"The folders in {root} ({some(people)}) are splits, not people. List them in data.path to pool "
-            "them, or write a CSV manifest with a split column."
+            f"The folders in {root} ({some(people)}) are splits or groups, not people. List them in "
+            "data.path to pool them, or write a CSV manifest with a split column."
         )
     return {name: (person, None) for name, person in folders.items()}
 

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from study.data import limits
 from study.data.pixels import to_bytes, white_level
@@ -38,7 +38,9 @@ def read_image(path: Path) -> np.ndarray:
                 return np.asarray(image.convert("L"))
             values = np.asarray(image)
             sixteen_bit = image.mode.startswith("I;16") or image.format == "PPM"
-            return to_bytes(values, 65535 if sixteen_bit else white_level(values, path))
+            grey = to_bytes(values, 65535 if sixteen_bit else white_level(values, path))
+            # Pillow undoes a TIFF's white-is-zero only up to 8 bits.
+            return ~grey if image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0 else grey
     except InputError:
         raise
     except Exception as error:  # decoders raise many types on damaged input

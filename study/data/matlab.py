@@ -15,24 +15,29 @@ import numpy as np
 from study.data import limits
 
 Variables = Iterator[tuple[str, np.ndarray]]
+_OBJECT = np.array(None)
+"""Stands for a string, categorical or table, so that its loss can be told."""
 
 
 def _read_v5(path: str) -> Variables:
     from scipy.io import loadmat, whosmat
 
     widths = {"uint8": 1, "logical": 1, "uint16": 2, "single": 4, "sparse": 0}
-    size = sum(math.prod(shape) * widths.get(kind, 8) for _, shape, kind in whosmat(path))
-    limits.ARRAY_BYTES.check(size, "its content")
+    with suppress(TypeError):  # whosmat fails on a string or table; the cap on memory still holds
+        size = sum(math.prod(shape) * widths.get(kind, 8) for _, shape, kind in whosmat(path))
+        limits.ARRAY_BYTES.check(size, "its content")
     for name, value in loadmat(path).items():
         yield from _unpack_v5(name, value)
 
 
-def _unpack_v5(name: str, value: object) -> Variables:
+def _unpack_v5(name: str, value: Any) -> Variables:
+    if type(value).__name__ == "MatlabOpaque":
+        yield value["s0"][0].decode() if name == "None" else name, _OBJECT  # scipy loses its name
     if name.startswith("__") or type(value) is not np.ndarray:
         return
     if value.dtype.names:
-        for field in value.dtype.names if value.size == 1 else ():
-            yield from _unpack_v5(f"{name}.{field}", value[field].item())
+        for field in value.dtype.names:  # in an array of structs, each is a cell
+            yield from _unpack_v5(f"{name}.{field}", value[field].item() if value.size == 1 else value[field])
     elif value.dtype.kind == "O":
         for key, item in _cell_items(name, value):
             yield from _unpack_v5(key, item)
@@ -47,7 +52,9 @@ def _read_v73(path: str) -> Variables:
 
     def unpack(name: str, node: Any) -> Variables:
         nonlocal size
-        if isinstance(node, h5py.Group):
+        if "MATLAB_object_decode" in node.attrs:
+            yield name, _OBJECT
+        elif isinstance(node, h5py.Group):
             for key in node:
                 if not key.startswith("#") and isinstance(node.get(key, getlink=True), h5py.HardLink):
                     yield from unpack(f"{name}.{key}" if name else key, node[key])
@@ -82,9 +89,8 @@ def _convert(source: str, target: str) -> None:
     with open(source, "rb") as file:  # noqa: PTH123
         head = file.read(516)
     read = _read_v73 if b"\x89HDF" in (head[:4], head[512:]) else _read_v5
-    variables: dict[str, Any] = {
-        f"/{name}": value for name, value in read(source)
-    }  # `file` is a keyword here
+    # With a slash, because savez has a keyword `file`.
+    variables: dict[str, Any] = {f"/{name}": value for name, value in read(source)}
     np.savez(target, **variables)
 
 

@@ -24,6 +24,8 @@ class Layout(Section):
     """Height and width of flattened faces."""
     order: Literal["row", "column"] | None = None
     """How faces were flattened; if empty, by column in .mat and by row in .npz."""
+    transpose: bool | None = None
+    """Whether the faces of an array file have rows and columns swapped."""
     variable: str | None = None
     """The variable of an array file that holds the faces."""
     labels: str | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from fsr_core.interpolation import resize_matrix, separable
 from study.errors import InputError
 
-_WHITES = (1, 255, 1023, 4095, 65535)
+_WHITES = (1, 255, 1023, 4095, 16383, 65535)
 _OVERSHOOT = 0.2  # resampling in floating point rings a little past black and white
 
 

@@ -29,6 +29,16 @@ class Reading:
     """Each flat, `[height, width]` or `[height, width, 3]`."""
     people: list[str]
 
+    @property
+    def is_named(self) -> bool:
+        """Whether its labels have a name that is usual for people."""
+        return bool(_LABEL_NAME.fullmatch(self.labels or ""))
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether its labels may be a flag such as isTest."""
+        return set(self.people) == {"0", "1"}
+
     def __str__(self) -> str:
         keys = {"variable": self.variable, "labels": self.labels, "axis": self.axis}
         return " ".join(f"data.{key}={value}" for key, value in keys.items() if value)
@@ -59,10 +69,10 @@ def choose_reading(
         )
     stacks = [reading for reading in readings if reading.faces[0].ndim > 1]
     preferences: list[Callable[[Reading], object]] = [
-        lambda r: _LABEL_NAME.fullmatch(r.labels or ""),
+        lambda r: r.is_named and not r.is_flag,
         lambda r: _fits(r.faces[0], options.shape),
         lambda r: 1 < len(set(r.people)) < len(r.people),  # not a constant or a list of indices
-        lambda r: set(r.people) != {"0", "1"},  # not a flag such as isTest
+        lambda r: r.is_named or not r.is_flag,
         lambda r: r.faces[0].ndim > 1 or r.faces[0].size > len(r.faces) / len(set(r.people)),  # not crosswise
         lambda r: not any(_is_flat_copy(r, stack) for stack in stacks),
     ]
@@ -73,7 +83,21 @@ def choose_reading(
     if len(readings) > 1:
         choices = "".join(f"\n  {reading}" for reading in readings[:12])
         raise InputError(f"{what} can be read in more than one way. Choose one:{choices}")
+    if not options.labels:
+        _refuse_stand_in(readings[0], {k: v for k, v in variables.items() if k not in labels}, what)
     return readings[0]
+
+
+def _refuse_stand_in(reading: Reading, unread: dict[str, Variable], what: object) -> None:
+    """A vector of poses or lights must not pass for the people only because theirs cannot be read."""
+    if not reading.labels or (reading.is_named and not reading.is_flag):
+        return
+    for name, value in unread.items():
+        if name != reading.variable and (_LABEL_NAME.fullmatch(name) or (value is None and reading.is_flag)):
+            raise InputError(
+                f"In {what}, {name} may be the people, but holds {_summary(value)}. Save it as a vector of "
+                f"whole numbers or of text, or else set data.labels={reading.labels}."
+            )
 
 
 def _readings(
@@ -165,5 +189,5 @@ def _as_people(value: Variable) -> list[str]:
 
 def _summary(value: Variable) -> str:
     if value is None:
-        return "Python objects, which are never unpickled"
+        return "Python or MATLAB objects, which are never unpickled"
     return f"{len(value)} cells" if isinstance(value, list) else "×".join(map(str, value.shape)) or "scalar"

@@ -59,7 +59,7 @@ def _list_path(path: Path, options: DataOptions) -> Listing:
             (file for file in path.glob("[!.]*") if file.suffix.lower() in variables.SUFFIXES),
             key=lambda file: natural_key(file.name),
         )
-        if arrays and not found.pictures:
+        if arrays and len(found.pictures) < 2:  # one is a preview
             return _pool(arrays, options)
         return list_folder(path, found, options.pattern)
     if path.is_file() and path.suffix.lower() in variables.SUFFIXES:

@@ -15,7 +15,7 @@ from study.errors import InputError
 SUFFIXES = {".mat", ".npz"}
 
 Variable = np.ndarray | list["Variable"] | None
-"""An array, the items of a cell, or None for Python objects."""
+"""An array, the items of a cell, or None for Python or MATLAB objects."""
 
 
 def read_variables(path: Path) -> dict[str, Variable]:

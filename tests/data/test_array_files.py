@@ -1,3 +1,4 @@
+import struct
 import zipfile
 
 import h5py
@@ -164,3 +165,69 @@ def test_a_small_file_that_declares_huge_variables_is_refused(tmp_path, read):
         )
     with pytest.raises(InputError, match=r"huge\.npz cannot be read"):
         read(tmp_path / "huge.npz")
+
+
+@pytest.mark.parametrize("unreadable", [lambda y: cell(names(y)), lambda y: np.eye(11)[y]])
+@pytest.mark.parametrize("kinds", [2, 3])
+def test_poses_do_not_stand_in_for_unreadable_labels(unreadable, kinds, npz, read, orl, stills):
+    path = npz(x=stills, y=unreadable(orl.labels), pose=np.arange(33) % kinds)
+    with pytest.raises(InputError, match="y may be the people"):
+        read(path)
+    assert len(read(path, labels="pose").people) == kinds
+
+
+def test_a_flag_with_a_usual_name_is_a_question(npz, read, orl, stills):
+    with pytest.raises(InputError, match="more than one way"):
+        read(npz(x=stills, who=names(orl.labels), label=np.arange(33) % 2))
+
+
+def test_matlabs_categorical_labels_are_missed_aloud(tmp_path, save_v73, read, stills):
+    path = tmp_path / "faces.mat"
+    save_v73(path, {"fea": by_column(stills), "gnd": np.ones((6, 1)), "pose": np.arange(33.0)[:, None] % 3})
+    with h5py.File(path, "r+") as file:
+        file["gnd"].attrs["MATLAB_object_decode"] = 3
+    with pytest.raises(InputError, match="gnd may be the people, but holds Python or MATLAB objects"):
+        read(path)
+
+
+def append_matlab_string(path, name):
+    """A variable of class 17, as MATLAB's `save -v7` writes a string: three names, then a reference."""
+
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def matrix(kind, *parts):
+        return element(14, element(6, struct.pack("<II", kind, 0)) + b"".join(parts))
+
+    reference = matrix(13, element(5, struct.pack("<ii", 6, 1)), element(1, b""), element(6, bytes(24)))
+    with path.open("ab") as file:
+        file.write(matrix(17, *(element(1, text) for text in (name, b"MCOS", b"string")), reference))
+
+
+def test_a_matlab_string_matters_only_if_it_may_be_the_labels(tmp_path, read, orl, stills):
+    path = tmp_path / "faces.mat"
+    savemat(path, {"fea": by_column(stills), "who": orl.labels})
+    append_matlab_string(path, b"readme")
+    assert read(path).checksum == orl.checksum
+    append_matlab_string(path, b"gnd")
+    with pytest.raises(InputError, match="gnd may be the people"):
+        read(path)
+
+
+def test_an_array_of_structs_loads(tmp_path, read, orl, stills):
+    structs = np.array(list(zip(stills, orl.labels, strict=True)), [("img", object), ("label", object)])
+    savemat(tmp_path / "faces.mat", {"db": structs})
+    assert read(tmp_path / "faces.mat").checksum == orl.checksum
+
+
+def test_a_sideways_stack_is_noticed_and_can_be_turned(npz, read, orl, stills):
+    path = npz(x=stills.mT, y=orl.labels)
+    assert "try data.transpose=true" in read(path).notes[-1]
+    turned = read(path, transpose=True)
+    assert turned.checksum == orl.checksum and "sideways" not in turned.notes[-1]
+
+
+def test_14_bits_fill_the_range(npz, read, orl, stills):
+    assert (
+        read(npz(x=np.rint(stills * (16383 / 255)).astype(np.uint16), y=orl.labels)).checksum == orl.checksum
+    )

@@ -93,7 +93,7 @@ def test_names_without_a_person_ask_for_a_pattern(write_faces, read):
 def test_train_and_test_folders_are_not_taken_for_people(tmp_path, write_faces, read):
     write_faces("train/s{person}/{number}.png")
     folder = write_faces("test/s{person}/{number}.png")
-    with pytest.raises(InputError, match="splits, not people"):
+    with pytest.raises(InputError, match="not people"):
         read(folder)
     assert read([folder / "train", folder / "test"]).sources[2:4] == ("train/s1/11.png", "test/s1/9.png")
 
@@ -151,3 +151,23 @@ def test_a_huge_image_is_refused_from_its_header(write_faces, read):
     (folder / "s1/9.png").write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
     with pytest.raises(InputError, match="pixels an image"):
         read(folder)
+
+
+@pytest.mark.parametrize("groups", [("train_set", "test_set"), ("session1", "Session 2"), ("female", "male")])
+def test_groups_of_people_are_not_taken_for_people(groups, tmp_path, save, read, stills):
+    for number, face in enumerate(stills[:6]):
+        save(tmp_path / groups[number % 2] / f"s{number // 2}/1.png", face)
+    with pytest.raises(InputError, match="not people"):
+        read(tmp_path)
+
+
+def test_subfolders_that_may_be_the_people_are_pointed_out(tmp_path, save, read, stills):
+    for number, face in enumerate(stills[:6]):
+        save(tmp_path / ("day", "night")[number % 2] / f"s{number // 2}/1.png", face)
+    assert f"data.path='{tmp_path}/*'" in read(tmp_path).notes[-1]
+    assert read(tmp_path / "*").people == ("s0", "s1", "s2")
+
+
+def test_a_16_bit_tiff_in_which_white_is_zero_is_inverted(tmp_path, save, read, stills):
+    save(tmp_path / "ada/1.tif", (255 - stills[0]).astype(np.uint16) * 257, tiffinfo={262: 0})
+    assert np.array_equal(read(tmp_path).pixels[0, 0], stills[0])
