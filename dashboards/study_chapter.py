@@ -74,7 +74,7 @@ def _test_results(result: dict[str, Any]) -> list[Exhibit]:
         {"contender": CONTENDERS[name]} | score | result["comparisons"].get(name, {})
         for name, score in scores.items()
     ]
-    columns = [column("", "contender"), *RATE, *QUALITY, *LEAD, column("verdict")]
+    columns = [column("", "contender"), *RATE, *QUALITY, *LEAD, column("the winner is", "verdict")]
     meanings = " ".join(
         f"{CONTENDERS[n].capitalize()}: {text}." for n, text in _MEANINGS.items() if n in scores
     )
