@@ -8,6 +8,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from study.errors import InputError, redact
 from study.files import write_whole
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 """Of the folder's layout and of what a study keeps in Optuna and MLflow."""
 DEFAULT = Path("fsr-runs")
+_UNENCODED = re.compile(r"\s|%(?![0-9A-Fa-f]{2})|://.*[/?#@\[\]].*@")
+"""What would make a URL's parser take part of a password for something else, and repeat it in a message."""
 
 
 def check_format(found: object, what: object, known: int = FORMAT) -> None:
@@ -42,6 +45,11 @@ def without_password(url: str | None) -> str | None:
     return url and re.sub(r":\*\*\*(?=@)|&?password=\*\*\*", "", redact(url))
 
 
+def _address(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")
+
+
 @dataclass(frozen=True)
 class Workspace:
     path: Path
@@ -49,6 +57,14 @@ class Workspace:
     """A PostgreSQL URL for Optuna; by default each study has a journal file here."""
     tracking: str | None = field(default=None, repr=False)
     """An MLflow URI; by default `mlflow.db` here."""
+
+    def __post_init__(self) -> None:
+        for what, url in (("storage", self.storage), ("MLflow", self.tracking)):
+            if url and not url.startswith("sqlite:") and _UNENCODED.search(url):
+                raise InputError(
+                    f"the {what} URL has a space or one of % / ? # @ [ ] where it must be percent-encoded; "
+                    "or leave the password out, and set PGPASSWORD or MLFLOW_TRACKING_PASSWORD"
+                )
 
     @classmethod
     def at(
@@ -81,15 +97,18 @@ class Workspace:
         return sorted(_read(path)["name"] for path in self.path.glob("studies/*/study.json"))
 
     def of(self, study: str) -> "Workspace":
-        """With the servers that `study` was started on, where none are given."""
+        """With the servers that `study` was started on. A URL given for the same one may add its password."""
         note = self.folder(study) / "study.json"
         if not note.exists():
             return self
         known = _read(note)
-        storage, tracking = (
-            known[key] and (getattr(self, key) or known[key]) for key in ("storage", "tracking")
+
+        def server(own: str | None, given: str | None) -> str | None:
+            return given if own and given and _address(own) == _address(given) else own
+
+        return Workspace(
+            self.path, server(known["storage"], self.storage), server(known["tracking"], self.tracking)
         )
-        return Workspace(self.path, storage, tracking)
 
     def enrol(self, study: str) -> None:
         servers = {"storage": without_password(self.storage), "tracking": without_password(self.tracking)}

@@ -1,6 +1,8 @@
 """Commands for Ray Jobs: submit, and job follow, status and stop."""
 
 import shlex
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -40,18 +42,14 @@ def submit(
     place = workspace_for(WORKSPACE, config)
     job_id = job.submit(config, place, address, workspace)
     if as_json:
-        return print_json({"job": job_id, "study": config.name})
-    log = place.tracking or f"{workspace} on the head node"
-    print(redact(f"Submitted {config.name} as job {job_id}; it logs to {log}"))
-    if wait:
-        return follow(job_id, address)
-    print(
-        *(
-            redact(f"  fsr job {verb} {job_id} --address {shlex.quote(address)}")
-            for verb in ("follow", "stop")
-        ),
-        sep="\n",
-    )
+        print_json({"job": job_id, "study": config.name})
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        log = place.tracking or f"{workspace} on the head node"
+        print(redact(f"Submitted {config.name} as job {job_id}; it logs to {log}"))
+        if wait:
+            return follow(job_id, address)
+        for verb in ("follow", "stop"):
+            print(redact(f"  fsr job {verb} {job_id} --address {shlex.quote(address)}"))
 
 
 @job_app.command()

@@ -78,6 +78,8 @@ def _read_source(source: Source) -> tuple[dict[str, Any], dict[str, str]]:
         places = {} if is_preset else found
     tree = {"name": name, "method_folder": "."} | {k: v for k, v in tree.items() if v is not None}
     _anchor_paths(tree, folder)
+    if isinstance(own := tree["method_folder"], str) and not Path(own).exists():  # as on another machine
+        tree["method_folder"] = str(folder)
     if isinstance(search := tree.get("search"), dict) and isinstance(search.get("space"), dict | None):
         search["space"] = _dotted_space(search.get("space") or SearchOptions().space)
     return tree, places

@@ -136,6 +136,14 @@ def _short_temporary_folder() -> tempfile.TemporaryDirectory[str]:
 def _own_sigterm_handler() -> Iterator[None]:
     """ray.init replaces the handler with one that exits without a word."""
     handler = signal.getsignal(signal.SIGTERM)
-    yield
-    if handler is not None and threading.current_thread() is threading.main_thread():
+    if handler is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    try:
+        yield
+    except SystemExit as stop:
+        if stop.code == signal.SIGTERM and callable(handler):
+            handler(signal.SIGTERM, None)
+        raise
+    finally:
         signal.signal(signal.SIGTERM, handler)

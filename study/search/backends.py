@@ -3,7 +3,7 @@
 import hashlib
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -53,7 +53,7 @@ def open_storage(workspace: Workspace, study: str = "") -> optuna.storages.BaseS
 def _postgres_url(url: str, driver: str = "") -> str:
     scheme, _, rest = url.partition("://")
     if scheme.partition("+")[0] not in ("postgresql", "postgres"):
-        raise InputError(redact(f"search.storage should be a postgresql:// URL, not {url}"))
+        raise InputError("search.storage should be a postgresql:// URL")
     return f"postgresql{driver}://{rest}"
 
 
@@ -70,8 +70,8 @@ def storage_errors() -> Iterator[None]:
 
 
 @contextmanager
-def sole_driver(workspace: Workspace, study: str) -> Iterator[None]:
-    """Both locks end with the process, however it ends."""
+def sole_driver(workspace: Workspace, study: str) -> Iterator[Callable[[], None]]:
+    """Both locks end with the process, however it ends. Gives a check that they are still held."""
     me = f"process {os.getpid()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M:%S}"
     folder = workspace.folder(study)
     folder.mkdir(parents=True, exist_ok=True)
@@ -81,13 +81,14 @@ def sole_driver(workspace: Workspace, study: str) -> Iterator[None]:
         except Timeout:
             raise _taken(study, (folder / "driver.txt").read_text()) from None
         (folder / "driver.txt").write_text(me)
-        if workspace.storage:
-            with storage_errors():
-                _lock_in_postgres(stack, _postgres_url(workspace.storage), study, me)
-        yield
+        with storage_errors():
+            check = workspace.storage and _lock_in_postgres(
+                stack, _postgres_url(workspace.storage), study, me
+            )
+        yield check or (lambda: None)
 
 
-def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> None:
+def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> Callable[[], None]:
     import psycopg
 
     # The server's keepalives free the lock of a driver whose machine has vanished.
@@ -100,6 +101,17 @@ def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> None:
     if not connection.execute("SELECT pg_try_advisory_lock(%s)", [key]).fetchone()[0]:
         holder = "SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE objid = %s"
         raise _taken(study, (connection.execute(holder, [key]).fetchone() or ["another process"])[0])
+
+    def check() -> None:
+        try:
+            connection.execute("SELECT 1")
+        except psycopg.Error:
+            raise Stopped(
+                f"the connection to PostgreSQL broke, and with it the lock on {study}. "
+                "Finished trials are kept: the same command resumes."
+            ) from None
+
+    return check
 
 
 def _taken(study: str, holder: str) -> InputError:

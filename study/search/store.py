@@ -5,7 +5,7 @@ Trials enter finished and in order, so none is ever left running.
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -50,9 +50,11 @@ class StudyRecord:
 
 
 class StudyStore:
-    def __init__(self, workspace: Workspace, name: str) -> None:
+    def __init__(
+        self, workspace: Workspace, name: str, check_lock: Callable[[], None] = lambda: None
+    ) -> None:
         self._name, self._storage = name, open_storage(workspace, name)
-        self._id = -1
+        self._id, self._check_lock = -1, check_lock
         with storage_errors(), suppress(KeyError):
             self._id = self._storage.get_study_id_from_name(name)
 
@@ -89,6 +91,7 @@ class StudyStore:
         notes = trial.metrics | ({"reason": trial.reason} if trial.reason else {})
         stored = frozen(axes, trial.params, STATES[trial.state], trial.value, trial.started, **notes)
         stored.datetime_complete = trial.finished
+        self._check_lock()
         with storage_errors():
             self._storage.create_new_trial(self._id, stored)
 
@@ -130,8 +133,8 @@ def _trial(stored: FrozenTrial, run_id: str | None) -> Trial:
 @contextmanager
 def writing(workspace: Workspace, name: str) -> Iterator[StudyStore]:
     workspace.create()
-    with sole_driver(workspace, name):
-        yield StudyStore(workspace, name)
+    with sole_driver(workspace, name) as check_lock:
+        yield StudyStore(workspace, name, check_lock)
 
 
 def find_study(workspace: Workspace, name: str) -> StudyRecord | None:

@@ -54,9 +54,7 @@ class Tracker:
     def _address_server(self) -> None:
         url = urlsplit(self.uri)
         if url.scheme not in ("http", "https"):
-            raise InputError(
-                redact(f"the MLflow URI should start with http, https or sqlite, not be {self.uri}")
-            )
+            raise InputError("the MLflow URI should start with http://, https:// or sqlite:///")
         for part, name in ((url.username, "USERNAME"), (url.password, "PASSWORD")):
             if part:
                 os.environ[f"MLFLOW_TRACKING_{name}"] = unquote(part)

@@ -4,13 +4,11 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from study.config.reading import read_config
 from study.config.schema import Config
 from study.errors import InputError
-from study.search.store import find_study
-from study.search.trial import Trial
+from study.search.store import StudyRecord, find_study
 from study.tracking.records import CONFIG_FILE
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace, check_format
@@ -33,10 +31,10 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
     """`target` is a run's id, or a study's name for its best trial."""
     tracker = Tracker(workspace.of(target))
     with tracker.errors():
-        best = record.best if (record := find_study(workspace, target)) else None
-        if tracker.is_empty or not (run_id := _find(target, best, tracker)):
+        record = find_study(workspace, target)
+        if tracker.is_empty or not (run_id := _find(target, record, tracker)):
             lack = f"no study with a winner, or run, {target}"
-            if best:
+            if record and record.best:
                 lack = f"no run for the best trial of {target}; repeating its `fsr sweep` logs it"
             raise InputError(f"MLflow at {tracker.database or tracker.uri} has {lack}")
         run = tracker.client.get_run(run_id).data
@@ -44,14 +42,15 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
             raise InputError(f"the run {run_id} was not logged by fsr")
         check_format(int(run.tags["fsr.format"]), f"the run {run_id}")
         tree = json.loads(tracker.fetch(run_id, CONFIG_FILE))
-    if not Path(tree.get("method_folder", ".")).is_dir():
-        del tree["method_folder"]  # so that it is looked for in the current folder
     return Recorded(run_id, read_config(tree, overrides), run.tags, run.metrics)
 
 
-def _find(target: str, best: Trial | None, tracker: Tracker) -> str | None:
-    if best:
-        return best.run_id if best.run_id and tracker.has(best.run_id) else None
+def _find(target: str, record: StudyRecord | None, tracker: Tracker) -> str | None:
+    if record and (best := record.best):
+        if best.run_id and tracker.has(best.run_id):
+            return best.run_id
+        twins = tracker.runs(target, study=record.id, trial=str(best.number))  # the id is another MLflow's
+        return twins[0].info.run_id if twins else None
     if winners := tracker.runs(target, role="winner"):
         return winners[0].info.run_id
     return target if re.fullmatch("[0-9a-f]{32}", target) and tracker.has(target) else None

@@ -32,11 +32,11 @@ class StudyLog:
         courier.send(lambda _: courier.call(Tracker.experiment, self._name))
 
     def is_lost(self, record: StudyRecord) -> bool:
-        """Whether MLflow lacks the run that it once had for the best trial."""
+        """Whether MLflow lacks the run that it once had for the best trial; False if it does not answer."""
         answers = []
         if record.best and (run_id := record.best.run_id):
             self._courier.send(lambda _: answers.append(self._courier.call(Tracker.has, run_id)))
-            self._courier.wait()
+            self._courier.wait(patience=2)
         return False in answers
 
     def hold(self, number: int, sheet: bytes | None) -> None:

@@ -59,8 +59,8 @@ def sweep(
         apart = "mlflow" not in sys.modules or config.search.trials - len(record.trials) >= MANY
         with Courier(tracker, apart=apart) as courier:
             log = StudyLog(plan, record, store, workspace, courier)
-            if tracker.database and log.is_lost(record):
-                observer.say(f"MLflow's database lacks the runs of {record.name}; logging them again")
+            if log.is_lost(record):
+                observer.say(f"MLflow lacks the runs of {record.name}; logging them again")
                 store.forget_runs(record)
                 record = _read(store)
             _Sitting(plan, store, log, observer).run(record, workspace, deadline)

@@ -76,6 +76,16 @@ def test_a_signal_stops_the_sweep_and_all_its_processes(home, number):
     assert family and not survivors(family)
 
 
+def test_sigterm_while_ray_starts_says_how_to_resume(home):
+    with running([*COMMAND, "sweep", "small.yaml", "search.trials=9999"]) as driver:
+        wait_for(lambda: "raylet" in (child.name() for child in driver.children()))
+        family = driver.children(recursive=True)
+        driver.terminate()
+        _, said = driver.communicate(timeout=60)
+    assert driver.returncode == 128 + signal.SIGTERM and "the same command resumes" in said
+    assert not survivors(family)
+
+
 def test_the_work_of_killed_workers_is_redone(home):
     (home / "witness").mkdir()
     options = [VEILED, "method.pause=0.1", f"method.witness={home / 'witness'}"]

@@ -8,6 +8,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 import requests
 
@@ -115,6 +116,39 @@ def test_a_wrong_password_is_told_without_showing_it(home, postgres):
     wrong = postgres.replace(urlsplit(postgres).password, "hunter2")
     said = fsr("sweep", "small.yaml", f"search.storage={wrong}", code=1).stderr
     assert "password authentication failed" in said and "hunter2" not in said
+
+
+@pytest.mark.parametrize("character", "%@/?#[ ")
+@pytest.mark.parametrize("setting", ["search.storage=postgresql", "tracking.uri=http"])
+def test_a_password_that_is_not_percent_encoded_is_refused_unseen(home, setting, character):
+    with pytest.raises(study.InputError, match="percent-encoded") as refusal:
+        study.sweep("small.yaml", f"{setting}://me:hun{character}ter2@127.0.0.1:{free_port()}")
+    assert "ter2" not in str(refusal.value) and not files_holding("ter2", home)
+
+
+def test_a_driver_that_loses_its_lock_stops(home, postgres):
+    options = ["sweep", "small.yaml", VEILED, INLINE, "name=cut", f"search.storage={postgres}"]
+    with running([*COMMAND, *options, "search.trials=9999"]) as driver:
+        assert any("best" in line for line in driver.stderr)
+        with psycopg.connect(postgres) as connection:
+            connection.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'")
+        assert "the same command resumes" in driver.communicate(timeout=60)[1] and driver.returncode == 1
+
+
+def test_a_study_keeps_its_server_when_another_is_named(home, postgres, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", urlsplit(postgres).password)
+    options = ["small.yaml", VEILED, INLINE, "name=loyal"]
+    study.sweep(*options, "search.trials=2", f"search.storage={postgres}")
+    study.sweep(*options, "search.trials=3", f"search.storage={postgres}-other")
+    assert len(assert_logged_once("loyal")) == 3
+
+
+def test_workspaces_that_share_a_storage_each_keep_a_whole_log(home, postgres, monkeypatch):
+    monkeypatch.setenv("FSR_STORAGE", postgres)
+    for folder in ("fsr-runs", "second"):
+        study.sweep("small.yaml", VEILED, INLINE, "name=twice", "search.trials=3", workspace=folder)
+        assert_logged_once("twice", folder)
+    assert study.reproduce("twice").match
 
 
 def test_mlflows_ui_and_optuna_dashboard_read_throughout(home):

@@ -7,7 +7,7 @@ import fsr_core
 import study
 from study.components.catalog import find
 from study.components.user_code import sources_of
-from tests.user import INLINE, fsr, fsr_json
+from tests.user import INLINE, VEILED, fsr, fsr_json
 
 PAGE = (Path(__file__).parents[2] / "docs/methods/your-own.md").read_text()
 SOURCE, CONFIG = (re.search(f"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1] for kind in ("python", "yaml"))
@@ -73,3 +73,10 @@ def test_a_method_that_cannot_load_is_named(home, name, source, message):
     Path("mine.py").write_text(source)
     with pytest.raises(study.InputError, match=message):
         study.run("small.yaml", f"method.name={name}")
+
+
+def test_a_config_from_another_machine_finds_the_method_beside_it(home):
+    with Path("small.yaml").open("a") as config:
+        config.write(f"method_folder: {home / 'gone'}")
+    assert study.run("small.yaml", VEILED).summary["config"]["method_folder"] == str(home)
+    assert "gone" in fsr("run", "small.yaml", VEILED, "method_folder=gone", code=2).stderr
