@@ -146,3 +146,7 @@ def many_workers(count: int = 32, sleep: float = 1.0) -> Iterator[str]:
     span = (trials[-1].finished - trials[0].started).total_seconds()
     slept = sum(trial.metrics["reconstruct_seconds"] for trial in trials)
     yield f"{count} workers, {sleep:g} s a shard: {slept / span / count:.1%} busy from first ask to last tell"
+    middle, later = trials[len(trials) // 2 - 1], trials[len(trials) // 2 :]
+    span = (later[-1].finished - middle.finished).total_seconds()
+    slept = sum(trial.metrics["reconstruct_seconds"] for trial in later)
+    yield f"  in the second half, when all have started: {slept / span / count:.1%}"
