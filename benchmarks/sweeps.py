@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -143,10 +144,12 @@ def workers() -> Iterator[str]:
 def many_workers(count: int = 32, sleep: float = 1.0) -> Iterator[str]:
     settings = [f"compute.workers={count}", f"method.sleep={sleep}", f"search.concurrency={count // 2}"]
     trials = ours(*IDLE, *settings, "search.trials=480").trials
-    span = (trials[-1].finished - trials[0].started).total_seconds()
-    slept = sum(trial.metrics["reconstruct_seconds"] for trial in trials)
-    yield f"{count} workers, {sleep:g} s a shard: {slept / span / count:.1%} busy from first ask to last tell"
-    middle, later = trials[len(trials) // 2 - 1], trials[len(trials) // 2 :]
-    span = (later[-1].finished - middle.finished).total_seconds()
-    slept = sum(trial.metrics["reconstruct_seconds"] for trial in later)
-    yield f"  in the second half, when all have started: {slept / span / count:.1%}"
+
+    def busy(counted: list[Trial], since: datetime) -> float:
+        slept = sum(trial.metrics["reconstruct_seconds"] for trial in counted)
+        return slept / (counted[-1].finished - since).total_seconds() / count
+
+    half = len(trials) // 2
+    overall, later = busy(trials, trials[0].started), busy(trials[half:], trials[half - 1].finished)
+    yield f"{count} workers, {sleep:g} s a shard: {overall:.1%} busy from first ask to last tell"
+    yield f"  in the second half, when all have started: {later:.1%}"

@@ -107,7 +107,7 @@ def _read(
     samples: list[Entry], frames: int, size: tuple[int, int] | None
 ) -> tuple[np.ndarray, tuple[str, ...], str]:
     """`Faces.pixels`, `Faces.fingerprints` and `Faces.originals`."""
-    fingerprints, of_resized = [], ""
+    fingerprints, of_resized = [], []
     height, width = size or next(iter(samples[0].read())).shape
     limits.LOADED_BYTES.check(len(samples) * frames * height * width, "The data")
     pixels = np.empty((len(samples), frames, height, width), np.uint8)
@@ -122,5 +122,6 @@ def _read(
         row[:] = [resized(frame, size) for frame in stored]  # a still repeats
         fingerprints.append(sample.fingerprint or fingerprint(stored[0]))
         if stored[0].shape != (height, width):
-            of_resized += fingerprints[-1]
-    return pixels, tuple(fingerprints), of_resized and hashlib.sha256(bytes.fromhex(of_resized)).hexdigest()
+            of_resized.append(bytes.fromhex(fingerprints[-1]))
+    originals = hashlib.sha256(b"".join(of_resized)).hexdigest() if of_resized else ""
+    return pixels, tuple(fingerprints), originals

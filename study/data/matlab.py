@@ -31,7 +31,9 @@ def _read_v5(path: str) -> Variables:
 
 
 def _unpack_v5(name: str, value: Any) -> Variables:
-    if type(value).__name__ == "MatlabOpaque":
+    from scipy.io.matlab import MatlabOpaque
+
+    if isinstance(value, MatlabOpaque):
         yield value["s0"][0].decode() if name == "None" else name, _OBJECT  # scipy loses its name
     if name.startswith("__") or type(value) is not np.ndarray:
         return

@@ -56,15 +56,16 @@ class Protocol:
 
     def all_probes(self) -> list[Fold]:
         """One fold a repeat, with every probe: for scoring a configuration that is not being tuned."""
-        return [self._fold(*self._draw(repeat), repeat) for repeat in range(self._options.repeats)]
+        return [self._fold(*self._draw(self._people, r), r) for r in range(self._options.repeats)]
 
     def validation_and_test(self) -> tuple[list[Fold], list[Fold]]:
         """The first split fixes the test images; repeats only redraw gallery and validation from the rest."""
-        galleries, probes = self._draw(0)
+        galleries, probes = self._draw(self._people, 0)
         if self._options.folds:
             return self._cross_validation(galleries), [self._fold(galleries, probes, 0)]
         held = [self._test_half(person, own) for person, own in zip(self._people, probes, strict=True)]
-        draws = [self._draw(r, held) for r in range(self._options.repeats)]
+        untested = [replace(p, askable=p.askable[self._roles[p.askable] != "test"]) for p in self._people]
+        draws = [self._draw(untested, r, held) for r in range(self._options.repeats)]
         for role, parts in (("validation", draws[0][1]), ("test", held)):
             if self._probe_faces.splits and not any(map(len, parts)):
                 raise InputError(
@@ -115,11 +116,7 @@ class Protocol:
         images = np.concatenate([people[index].samples for index in sorted(outside)])
         return [person for index, person in enumerate(people) if index not in outside], images
 
-    def _draw(self, repeat: int, held: Parts | None = None) -> tuple[Parts, Parts]:
-        """With test images `held`, the probes are validation's: none is one that the data marks as test."""
-        people = self._people
-        if held:
-            people = [replace(p, askable=p.askable[self._roles[p.askable] != "test"]) for p in people]
+    def _draw(self, people: list[_Person], repeat: int, held: Parts | None = None) -> tuple[Parts, Parts]:
         held = held or [person.samples[:0] for person in people]
         splits = [self._split(person, repeat, own) for person, own in zip(people, held, strict=True)]
         return [gallery for gallery, _ in splits], [probes for _, probes in splits]

@@ -81,11 +81,12 @@ def sole_driver(workspace: Workspace, study: str) -> Iterator[Callable[[], None]
         except Timeout:
             raise _taken(study, (folder / "driver.txt").read_text()) from None
         (folder / "driver.txt").write_text(me)
-        with storage_errors():
-            check = workspace.storage and _lock_in_postgres(
-                stack, _postgres_url(workspace.storage), study, me
-            )
-        yield check or (lambda: None)
+        if workspace.storage:
+            with storage_errors():
+                check = _lock_in_postgres(stack, _postgres_url(workspace.storage), study, me)
+            yield check
+        else:
+            yield lambda: None
 
 
 def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> Callable[[], None]:

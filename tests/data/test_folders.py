@@ -93,7 +93,7 @@ def test_names_without_a_person_ask_for_a_pattern(write_faces, read):
 def test_train_and_test_folders_are_not_taken_for_people(tmp_path, write_faces, read):
     write_faces("train/s{person}/{number}.png")
     folder = write_faces("test/s{person}/{number}.png")
-    with pytest.raises(InputError, match="not people"):
+    with pytest.raises(InputError, match="splits or groups, not people"):
         read(folder)
     assert read([folder / "train", folder / "test"]).sources[2:4] == ("train/s1/11.png", "test/s1/9.png")
 
@@ -157,7 +157,7 @@ def test_a_huge_image_is_refused_from_its_header(write_faces, read):
 def test_groups_of_people_are_not_taken_for_people(groups, tmp_path, save, read, stills):
     for number, face in enumerate(stills[:6]):
         save(tmp_path / groups[number % 2] / f"s{number // 2}/1.png", face)
-    with pytest.raises(InputError, match="not people"):
+    with pytest.raises(InputError, match="splits or groups, not people"):
         read(tmp_path)
 
 
