@@ -1,6 +1,7 @@
 """What a user has and does: a folder with faces and a config, and the `fsr` command."""
 
 import json
+import secrets
 import shutil
 import socket
 import subprocess
@@ -108,8 +109,11 @@ def wait_for(condition, seconds=120):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below those that the system hands out, which another test may be given before a server binds it."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def answers(url):
