@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from study.config.reading import read_config
-from study.evaluation.experiment import Experiment
 from study.evaluation.outcome import Outcome
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.problem import Problem
 from study.execution.choice import executor_for
 from study.methods import METHODS
 
@@ -22,12 +22,12 @@ FILES = {
 def _column(preset: str, *overrides: str) -> dict[str, Outcome]:
     """What `fsr run` would score for each method, with the controls computed once."""
     overrides += ("recognizer.train_on=method",) * preset.endswith("tiny")
-    experiment = Experiment(read_config(preset, overrides), tuning=False)
-    pipeline = Pipeline(experiment, experiment.test)
+    problem = Problem(read_config(preset, overrides), tuning=False)
+    pipeline = Pipeline(problem, problem.test)
     configs = {name: read_config(preset, [*overrides, f"method.name={name}"]) for name in METHODS}
-    steps = {name: pipeline.score(experiment.checked(config)) for name, config in configs.items()}
-    steps |= pipeline.controls(experiment.checked())
-    with executor_for(experiment.config, None) as executor:
+    steps = {name: pipeline.score(problem.checked(config)) for name, config in configs.items()}
+    steps |= pipeline.controls(problem.checked())
+    with executor_for(problem.config, None) as executor:
         return dict(zip(steps, executor.compute(list(steps.values())), strict=True))
 
 

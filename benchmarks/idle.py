@@ -6,7 +6,7 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from study.components.base import Arrays, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 from study.methods.base import Method
 
 

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from PIL import Image
+from study.evaluation.data import Experiment
 
 from fsr_core import metrics, weighted_gradient
 from fsr_core.camera import Camera
@@ -24,7 +25,6 @@ from study.components.base import Arrays
 from study.config.reading import read_config
 from study.config.schema import ComputeOptions
 from study.evaluation import stages
-from study.evaluation.experiment import Experiment
 from study.execution.ray_session import ray_session
 from study.methods.kim import Kim
 from study.recognizers.fisherfaces import Fisherfaces
@@ -35,7 +35,7 @@ Result = tuple[dict[str, float], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Problem:
+class Data:
     """The very gallery and validation probes that `fsr sweep pie-kim` has."""
 
     camera: Camera
@@ -46,11 +46,11 @@ class Problem:
     labels: np.ndarray
 
     @classmethod
-    def of(cls, overrides: list[str]) -> "Problem":
-        experiment = Experiment(read_config("pie-kim", overrides), tuning=True)
-        probes, camera = experiment.validation, experiment.camera
+    def of(cls, overrides: list[str]) -> "Data":
+        problem = Experiment(read_config("pie-kim", overrides), tuning=True)
+        probes, camera = problem.validation, problem.camera
         gallery = probes.folds[0].gallery.arrays
-        truth = stages.unit(experiment.faces.pixels[probes.samples, 0])
+        truth = stages.unit(problem.faces.pixels[probes.samples, 0])
         frames = camera.digitise(camera.forward(truth.astype(float)), [])
         decomposition = stages.decompose_sharp(Fisherfaces(), gallery)
         return cls(camera, stages.unit(gallery["pixels"]), decomposition, truth, frames, probes.labels)
@@ -74,53 +74,51 @@ def cached(folder: Path, sigma: float, fit: Callable[[], Arrays]) -> Arrays:
     return dict(np.load(path))
 
 
-def per_image(params: dict[str, Any], problem: Problem, folder: Path) -> Result:
+def per_image(params: dict[str, Any], data: Data, folder: Path) -> Result:
     from benchmarks import per_image as library
 
-    camera = replace(problem.camera, psf_sigma=params["psf_sigma"])
-    saved = cached(folder, camera.psf_sigma, lambda: library.fit(problem.gallery, camera)._asdict())
+    camera = replace(data.camera, psf_sigma=params["psf_sigma"])
+    saved = cached(folder, camera.psf_sigma, lambda: library.fit(data.gallery, camera)._asdict())
     settings = params["lambda"], params["omega"], params["beta"]
-    faces = [
-        library.reconstruct(library.Dictionary(**saved), low, camera, *settings) for low in problem.frames
-    ]
-    psnr, ssim = zip(*map(library.quality, faces, problem.truth), strict=True)
-    return problem.result(np.array(faces, np.float32), params["dimension"], psnr, ssim)
+    faces = [library.reconstruct(library.Dictionary(**saved), low, camera, *settings) for low in data.frames]
+    psnr, ssim = zip(*map(library.quality, faces, data.truth), strict=True)
+    return data.result(np.array(faces, np.float32), params["dimension"], psnr, ssim)
 
 
-def core(params: dict[str, Any], problem: Problem, folder: Path) -> Result:
+def core(params: dict[str, Any], data: Data, folder: Path) -> Result:
     kim = Kim.model_validate({name: value for name, value in params.items() if name != "dimension"})
-    camera, training = kim.assumed(problem.camera), problem.gallery
+    camera, training = kim.assumed(data.camera), data.gallery
     prior = cached(
         folder, camera.psf_sigma, lambda: kim.fit(training, camera, np.random.default_rng([0, 100]))
     )
-    prepared = kim.prepare(prior, problem.frames[:, None], np.zeros((len(problem.frames), 1, 2)), camera)
+    prepared = kim.prepare(prior, data.frames[:, None], np.zeros((len(data.frames), 1, 2)), camera)
     faces = kim.reconstruct(prior, prepared, camera).clip(0, 1)
-    quality = metrics.psnr(faces, problem.truth), metrics.ssim(faces, problem.truth)
-    return problem.result(faces, params["dimension"], *quality)
+    quality = metrics.psnr(faces, data.truth), metrics.ssim(faces, data.truth)
+    return data.result(faces, params["dimension"], *quality)
 
 
-def empty(params: dict[str, Any], problem: None, folder: Path) -> Result:
+def empty(params: dict[str, Any], data: None, folder: Path) -> Result:
     sheet = np.random.default_rng(0).integers(0, 256, (32, 48), np.uint8).repeat(8, 0).repeat(8, 1)
     return dict.fromkeys(("rate", "rank5", "psnr", "ssim", "margin"), params["omega"]), sheet
 
 
 def trainable(
-    params: dict[str, Any], objective: Callable[..., Result], problem: Any, folder: Path
+    params: dict[str, Any], objective: Callable[..., Result], data: Any, folder: Path
 ) -> dict[str, Any]:
     from ray import tune
 
-    if problem:
-        camera = replace(problem.camera, psf_sigma=params["psf_sigma"])
+    if data:
+        camera = replace(data.camera, psf_sigma=params["psf_sigma"])
         if params["beta"] >= weighted_gradient.step_limit(camera, params["lambda"], params["omega"]):
             return {"rate": 0.0}
-    scores, sheet = objective(params, problem, folder)
+    scores, sheet = objective(params, data, folder)
     Image.fromarray(sheet).save(folder / f"{tune.get_context().get_trial_id()}.png")
     return scores
 
 
 def sweep(objective: str, trials: int, folder: Path, overrides: list[str]) -> dict[str, Any]:
     os.environ.update(PRIVATE | {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1"})
-    problem = None if objective == "empty" else Problem.of(overrides)
+    data = None if objective == "empty" else Data.of(overrides)
     with ray_session(ComputeOptions()):
         from mlflow import MlflowClient
         from ray import tune
@@ -151,7 +149,7 @@ def sweep(objective: str, trials: int, folder: Path, overrides: list[str]) -> di
         first = [PAPER | {"omega": 0.7 - n / 100} for n in range(trials if objective == "per_image" else 1)]
         search = OptunaSearch(points_to_evaluate=first, seed=0)
         results: Any = tune.Tuner(
-            tune.with_parameters(trainable, objective=globals()[objective], problem=problem, folder=folder),
+            tune.with_parameters(trainable, objective=globals()[objective], data=data, folder=folder),
             param_space=space,
             tune_config=tune.TuneConfig("max", "rate", search, num_samples=trials, reuse_actors=True),
             run_config=tune.RunConfig(

@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import per_image
-from benchmarks.stock import Problem
+from benchmarks.stock import Data
 from benchmarks.timing import FSR, Timed, timed
 from study.config.reading import read_config
 from study.config.schema import ComputeOptions
@@ -81,7 +81,7 @@ def pie_kim(data: str) -> Iterator[str]:
     np.testing.assert_allclose(few["rate"], first["rate"], atol=0.02)  # it learns a dictionary of its own
     np.testing.assert_allclose(few["psnr"], first["psnr"], atol=0.2)
     each = (few["ends"][-1] - few["ends"][CORES - 1]) / (len(few["ends"]) - CORES)
-    problem, start = Problem.of([data]), time.perf_counter()
+    problem, start = Data.of([data]), time.perf_counter()
     with threadpool_limits(1):
         per_image.fit(problem.gallery, problem.camera)
     dictionary, sigmas = time.perf_counter() - start, len({t.params["method.psf_sigma"] for t in own.trials})
@@ -100,14 +100,14 @@ def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:
     """Seconds to evaluate these trials as plain calls on one core, and seconds to log them."""
     plan, executor = Plan(read_config("pie-kim", [data])), InlineExecutor()
     pipeline, candidates = (
-        Pipeline(plan.experiment, plan.experiment.validation),
+        Pipeline(plan.problem, plan.problem.validation),
         [plan.candidate(t.params) for t in trials],
     )
     start = time.perf_counter()
     outcomes = [executor.compute([pipeline.score(candidate)])[0] for candidate in candidates]
     arithmetic = time.perf_counter() - start
     one = run_record(
-        plan.experiment,
+        plan.problem,
         candidates[0],
         key="",
         name="",

@@ -12,12 +12,13 @@ from dashboards.page import render
 from dashboards.study_chapter import study_chapter
 from study.errors import InputError, Stopped
 from study.files import write_whole
+from study.names import study_arguments
 from study.search.store import StudyRecord, read_study
 from study.summaries import ranking
 from study.tracking.records import SHEET_FILE
 from study.tracking.tracker import Tracker
 from study.workflows import verdict
-from study.workspace import DEFAULT, Workspace, study_arguments
+from study.workspace import DEFAULT, Workspace
 
 
 @dataclass(frozen=True)

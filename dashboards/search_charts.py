@@ -11,10 +11,10 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from dashboards.charts import FULL, HALF, Chart, canvas, label, legend, look, short
 from dashboards.searched import axes_of, component, ends, is_logarithmic, is_numeric
 from study.config.space import Axis
+from study.names import slug
 from study.search.importance import importances
 from study.search.store import StudyRecord
 from study.search.trial import Trial
-from study.workspace import slug
 
 RATE = "Validation rate (%)"
 ACROSS = 4

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from study.config.domain import Choices, Range
+from study.components.domain import Choices, Range
 from study.config.space import Axis
 from study.search.store import StudyRecord
 from study.search.trial import Trial

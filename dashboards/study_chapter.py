@@ -14,10 +14,10 @@ from dashboards.search_charts import SearchCharts
 from dashboards.searched import LEADERS, axes_of, best_first, has_truth
 from dashboards.tables import Row, Table, column, percent, plain, points
 from study.config.yaml_text import render
+from study.names import slug
 from study.search.importance import LEAST_TRIALS
 from study.search.store import StudyRecord
 from study.summaries import best_config, ranking, trial_row
-from study.workspace import slug
 
 RATE = [
     column("rate (%)", "rate", show=percent),

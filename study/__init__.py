@@ -22,7 +22,7 @@ _HOMES = {
         "Result",
     ),
     "study.components.base": ("parameter",),
-    "study.config.domain": ("Range", "Choices"),
+    "study.components.domain": ("Range", "Choices"),
     "study.errors": ("InputError", "Stopped"),
     "study.methods.base": ("Method", "assumed_blur"),
     "study.model": ("Model",),

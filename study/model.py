@@ -12,18 +12,17 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from study.components.base import Arrays
-from study.components.catalog import build
 from study.components.user_code import source_digest
+from study.config.catalog import build
 from study.config.schema import CameraOptions
 from study.errors import InputError
 from study.evaluation import stages
 from study.execution.guarded import call_guarded
 from study.files import replacing
+from study.formats import MODEL_FORMAT, check_format
 from study.methods.base import Method
 from study.recognizers.base import Recognizer
-from study.workspace import check_format
 
-FORMAT = 1
 MAX_BYTES = 1 << 33
 BATCH_PIXELS = 1 << 20
 
@@ -38,7 +37,9 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         """A numpy .npz: `about` as JSON bytes, and the arrays `prior/…` and `recognizer/…`."""
-        arrays = {"about": np.frombuffer(json.dumps(self.about | {"format": FORMAT}).encode(), np.uint8)}
+        arrays = {
+            "about": np.frombuffer(json.dumps(self.about | {"format": MODEL_FORMAT}).encode(), np.uint8)
+        }
         arrays |= {f"prior/{name}": array for name, array in self.prior.items()}
         arrays |= {f"recognizer/{name}": array for name, array in self.fitted.items()}
         with replacing(Path(path)) as draft, draft.open("wb") as file:
@@ -53,7 +54,7 @@ class Model:
                     raise ValueError(f"it holds more than {MAX_BYTES >> 30} GiB")
             with np.load(path, allow_pickle=False) as file:
                 about = json.loads(file["about"].tobytes())
-                check_format(about["format"], f"the model {path}", FORMAT)
+                check_format(about["format"], f"the model {path}", MODEL_FORMAT)
                 prior, fitted = (
                     {name.removeprefix(part): file[name] for name in file if name.startswith(part)}
                     for part in ("prior/", "recognizer/")

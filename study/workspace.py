@@ -1,53 +1,21 @@
 """The one movable folder that holds a user's studies, and the servers that may stand in for parts of it."""
 
-import hashlib
 import json
 import os
-import re
-import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from study.errors import InputError, redact
+from study.errors import InputError
 from study.files import write_whole
+from study.formats import WORKSPACE_FORMAT, check_format
+from study.names import slug
+from study.urls import UNENCODED, address, without_password
 
 if TYPE_CHECKING:
     from study.config.schema import Config
 
-FORMAT = 1
-"""Of the folder's layout and of what a study keeps in Optuna and MLflow."""
 DEFAULT = Path("fsr-runs")
-_UNENCODED = re.compile(r"\s|%(?![0-9A-Fa-f]{2})|://.*[/?#@\[\]].*@")
-"""What would make a URL's parser take part of a password for something else, and repeat it in a message."""
-
-
-def check_format(found: object, what: object, known: int = FORMAT) -> None:
-    if found != known:
-        raise InputError(
-            f"{what} has format {found}, and this release of fsr reads format {known}; upgrade fsr"
-        )
-
-
-def slug(name: str) -> str:
-    """A folder name for any text, distinct also on file systems that ignore case."""
-    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:60]
-    return name if plain == name else f"{plain}.{hashlib.sha1(name.encode()).hexdigest()[:8]}".lstrip(".")
-
-
-def study_arguments(name: str, *options: str) -> str:
-    """A study's name and a command's options, as a user must type them."""
-    return shlex.join([*options, "--", name] if name.startswith("-") else [name, *options])
-
-
-def without_password(url: str | None) -> str | None:
-    return url and re.sub(r":\*\*\*(?=@)|&?password=\*\*\*", "", redact(url))
-
-
-def _address(url: str) -> tuple[str, str]:
-    parts = urlsplit(url)
-    return parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")
 
 
 @dataclass(frozen=True)
@@ -60,7 +28,7 @@ class Workspace:
 
     def __post_init__(self) -> None:
         for what, url in (("storage", self.storage), ("MLflow", self.tracking)):
-            if url and not url.startswith("sqlite:") and _UNENCODED.search(url):
+            if url and not url.startswith("sqlite:") and UNENCODED.search(url):
                 raise InputError(
                     f"the {what} URL has a space or one of % / ? # @ [ ] where it must be percent-encoded; "
                     "or leave the password out, and set PGPASSWORD or MLFLOW_TRACKING_PASSWORD"
@@ -74,13 +42,15 @@ class Workspace:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"the workspace {folder} is a file, and should be a folder")
         if (folder / "fsr.json").exists():
-            check_format(_read(folder / "fsr.json").get("format"), f"the workspace {folder}")
+            check_format(
+                _read(folder / "fsr.json").get("format"), f"the workspace {folder}", WORKSPACE_FORMAT
+            )
         storage = storage or os.environ.get("FSR_STORAGE") or None
         return cls(folder, storage, tracking or os.environ.get("MLFLOW_TRACKING_URI") or None)
 
     def create(self) -> None:
         if not (self.path / "fsr.json").exists():
-            write_whole(self.path / "fsr.json", json.dumps({"format": FORMAT}).encode())
+            write_whole(self.path / "fsr.json", json.dumps({"format": WORKSPACE_FORMAT}).encode())
 
     @property
     def cache(self) -> Path:
@@ -104,7 +74,7 @@ class Workspace:
         known = _read(note)
 
         def server(own: str | None, given: str | None) -> str | None:
-            return given if own and given and _address(own) == _address(given) else own
+            return given if own and given and address(own) == address(given) else own
 
         return Workspace(
             self.path, server(known["storage"], self.storage), server(known["tracking"], self.tracking)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from study.workspace import DEFAULT, study_arguments
+from study.names import study_arguments
+from study.workspace import DEFAULT
 
 LABELS = {"start": "trial 0"}
 

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from fsr_core.camera import Camera
-from study.config.domain import Domain
-from study.config.section import Section
+from study.components.domain import Domain
+from study.components.section import Section
 
 Arrays = dict[str, np.ndarray]
 """Fitted state. Plain numeric arrays, so that caches and exported models need no pickle."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from study.components.catalog import build, forget_sources
 from study.config import yaml_text
+from study.config.catalog import build, forget_sources
 from study.config.messages import BadKey, suggestion, validated
 from study.config.schema import Config, SearchOptions
 from study.config.space import declared_domains

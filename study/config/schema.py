@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from fsr_core.camera import Camera, Sensor
-from study.config.section import Section
+from study.components.section import Section
 from study.data.options import DataOptions
 
 MAX_TRIALS = 1_000_000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from study.components.base import Setting
-from study.components.catalog import above_ceiling, build, find, settle
-from study.config.domain import Choices, Domain, Range
+from study.components.domain import Choices, Domain, Range
+from study.config.catalog import above_ceiling, build, find, settle
 from study.config.messages import BadKey, keys_of, suggestion, validated
 from study.config.schema import Config
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeGuard
 
 from pydantic import field_validator
 
-from study.config.section import Section
+from study.components.section import Section
 
 LONGEST_SIDE = 4096
 

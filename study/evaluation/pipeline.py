@@ -9,9 +9,9 @@ from functools import cache
 import numpy as np
 
 from study.evaluation import outcome, stages
-from study.evaluation.experiment import Candidate, Experiment
 from study.evaluation.probe_set import ProbeSet, Shard, ShardedFold
-from study.execution.steps import FOREVER, Given, Step
+from study.evaluation.problem import Candidate, Problem
+from study.execution.steps import FOREVER, SharedArrays, Step
 from study.methods.base import Method
 from study.methods.interpolation import Bicubic
 from study.recognizers.base import Recognizer
@@ -24,8 +24,8 @@ MOST_SETTINGS = 64
 class Pipeline:
     """Builds the steps that score candidates on one set of probes."""
 
-    def __init__(self, experiment: Experiment, probes: ProbeSet) -> None:
-        self._experiment, self._probes, self._camera = experiment, probes, experiment.camera
+    def __init__(self, problem: Problem, probes: ProbeSet) -> None:
+        self._problem, self._probes, self._camera = problem, probes, problem.camera
         faces = sum(len(fold.fold.probes) + len(fold.fold.gallery) for fold in probes.folds)
         settings = int(np.clip(MEMORY // (4 * faces * np.prod(self._camera.shape)), 2, MOST_SETTINGS))
         self._keep_fits = settings * len(probes.folds)
@@ -73,7 +73,7 @@ class Pipeline:
             ),
             "low_res": Step(outcome.rates_only, low),
         }
-        if self._experiment.has_truth:
+        if self._problem.has_truth:
             controls["high_res"] = self._score_truth(sharp.recognizer)
         return controls
 
@@ -90,7 +90,7 @@ class Pipeline:
         return Step(outcome.summarise, self._probes.who, None, self._probes.early, *results)
 
     def prior(self, method: Method, fold: ShardedFold) -> Step:
-        arguments = (method.at("fit"), fold.training, self._camera, self._experiment.config.seed)
+        arguments = (method.at("fit"), fold.training, self._camera, self._problem.config.seed)
         return Step(stages.fit_prior, *arguments, keep=self._keep_fits, durable=True)
 
     def fitted(self, recognizer: Recognizer, method: Method, fold: ShardedFold) -> Step:
@@ -101,7 +101,7 @@ class Pipeline:
             through = self._capture if recognizer.train_on == "camera" else None
             shards = fold.gallery_shards
             parts = [through(shard.given) if through else self.faces(method, fold, shard) for shard in shards]
-            labels = Given(labels=np.concatenate([shard.labels for shard in shards]))
+            labels = SharedArrays(labels=np.concatenate([shard.labels for shard in shards]))
             basis = Step(stages.decompose_degraded, early, labels, *parts, keep=self._keep_fits)
         return Step(stages.fit_recognizer, recognizer.at("fit"), basis, keep=self._keep_fits)
 
@@ -122,19 +122,19 @@ class Pipeline:
         """Gives the camera's `frames` and their `motion`."""
         return self._capture(shard.given)
 
-    def _prepared(self, method: Method, prior: Step, shard: Given) -> Step:
+    def _prepared(self, method: Method, prior: Step, shard: SharedArrays) -> Step:
         if type(method).prepare is Method.prepare:
             return self._capture(shard)
         arguments = (method.at("prepare"), prior, self._capture(shard), self._camera)
         return Step(stages.prepare, *arguments, keep=self._keep_shards)
 
-    def _new_capture(self, shard: Given) -> Step:
-        config = self._experiment.config
+    def _new_capture(self, shard: SharedArrays) -> Step:
+        config = self._problem.config
         return Step(stages.capture, shard, self._camera, config.camera.motion, config.seed, keep=FOREVER)
 
     def _new_space(self, fold: ShardedFold) -> Step:
-        dimension = self._experiment.config.protocol.feature_dimension
+        dimension = self._problem.config.protocol.feature_dimension
         return Step(stages.feature_space, fold.training, dimension, keep=FOREVER, durable=True)
 
-    def _new_truth(self, shard: Given, fold: ShardedFold) -> Step:
+    def _new_truth(self, shard: SharedArrays, fold: ShardedFold) -> Step:
         return Step(stages.ground_truth, shard, self._space(fold), keep=FOREVER)

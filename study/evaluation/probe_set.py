@@ -7,7 +7,7 @@ import numpy as np
 
 from study.data.faces import Faces
 from study.evaluation.protocol import Fold
-from study.execution.steps import Given
+from study.execution.steps import SharedArrays
 
 SHARD_PIXELS = 1 << 19
 """High-resolution pixels, over all frames, that make a task worth its overhead."""
@@ -19,7 +19,7 @@ SHOWN = 6
 
 @dataclass(frozen=True)
 class Shard:
-    given: Given
+    given: SharedArrays
     samples: np.ndarray
     labels: np.ndarray
 
@@ -39,8 +39,8 @@ class Sampler:
         place = {name: label for label, name in enumerate(self.people)}
         return np.array([place.get(name, -1) for name in self.faces.people])[self.faces.labels]
 
-    def stills(self, samples: np.ndarray) -> Given:
-        return Given(pixels=self.faces.pixels[samples, 0], labels=self.labels[samples])
+    def stills(self, samples: np.ndarray) -> SharedArrays:
+        return SharedArrays(pixels=self.faces.pixels[samples, 0], labels=self.labels[samples])
 
     def shards(self, samples: np.ndarray, repeat: int, least: int = 1) -> list[Shard]:
         """People are dealt out in turn, so each shard is a fair sample and depends on the data alone."""
@@ -57,7 +57,9 @@ class Sampler:
         place = samples - np.searchsorted(self.faces.labels, person)
         draws = np.column_stack([np.full(len(samples), repeat), person, place])
         pixels = {"recorded" if self.recorded else "pixels": self.faces.pixels[samples]}
-        return Shard(Given(**pixels, draws=draws, labels=self.labels[samples]), samples, self.labels[samples])
+        return Shard(
+            SharedArrays(**pixels, draws=draws, labels=self.labels[samples]), samples, self.labels[samples]
+        )
 
 
 class ShardedFold:
@@ -82,7 +84,7 @@ class ProbeSet:
         self.samples = np.concatenate([shard.samples for shard in self.shards])
         self.labels = probes.labels[self.samples]
         self.fold_numbers = np.repeat(np.arange(len(folds)), [len(fold.probes) for fold in folds])
-        self.who = Given(samples=self.samples, labels=self.labels)
+        self.who = SharedArrays(samples=self.samples, labels=self.labels)
         self.early = -(-len(self.shards) // 4)
         """How many shards a trial runs before it can be pruned."""
         self.shown = _spread(self.shards[0].labels)

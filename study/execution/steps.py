@@ -20,7 +20,7 @@ from study.execution.disk_cache import DiskCache
 FOREVER = sys.maxsize
 
 
-class Given:
+class SharedArrays:
     """Arrays that steps share. They reach the workers once."""
 
     def __init__(self, **arrays: np.ndarray) -> None:
@@ -33,7 +33,7 @@ class Given:
 
 
 class Step:
-    """`function(*arguments)`, where an argument that is a Step or Given stands for its value.
+    """`function(*arguments)`, where an argument that is a Step or SharedArrays stands for its value.
 
     `keep` is how many results of this function stay in memory; `durable` ones also go to disk.
     """
@@ -51,13 +51,13 @@ class Step:
 
 def fused(step: Step) -> Step:
     """`step` and its uncached forerunners as a single call, for work that is quicker than handing it out."""
-    inputs: dict[int, Step | Given] = {}
+    inputs: dict[int, Step | SharedArrays] = {}
     calls: dict[int, tuple[Callable[..., Any], list[Any]]] = {}
 
     def visit(node: Any) -> Any:
-        if not isinstance(node, Step | Given):
+        if not isinstance(node, Step | SharedArrays):
             return node
-        if isinstance(node, Given) or node.keep:
+        if isinstance(node, SharedArrays) or node.keep:
             inputs[id(node)] = node
         elif id(node) not in calls:
             calls[id(node)] = node.function, [visit(argument) for argument in node.arguments]
@@ -81,7 +81,7 @@ def _call_in_turn(
 
 
 def _identity(argument: Any) -> str:
-    if isinstance(argument, Step | Given):
+    if isinstance(argument, Step | SharedArrays):
         return argument.key
     if isinstance(argument, Component):
         kind = type(argument)
@@ -132,7 +132,7 @@ class Executor(ABC):
         return [self.result(handle) for handle in [self.submit(step, started) for step in steps]]
 
     def _handle(self, node: Any, started: dict[Step, Any]) -> Any:
-        if isinstance(node, Given):
+        if isinstance(node, SharedArrays):
             if node.key not in self._given:
                 self._given[node.key] = self._put(node.arrays)
             return self._given[node.key]

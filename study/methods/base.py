@@ -9,7 +9,7 @@ import numpy as np
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
 from study.components.base import Arrays, Component, Setting, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 
 
 def assumed_blur() -> Any:

@@ -8,7 +8,7 @@ from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
 from fsr_core.gunturk import Cost, Evidence, Statistics, learn, observe
 from study.components.base import Arrays, Setting, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 from study.methods.base import Method, assumed_blur
 
 

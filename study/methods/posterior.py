@@ -12,7 +12,7 @@ from fsr_core.face_prior import FacePrior, learn_prior
 from fsr_core.fusion import fuse
 from fsr_core.posterior import Gain, learn_gain, posterior_mean
 from study.components.base import Arrays, Setting, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 from study.methods.base import Method, assumed_blur
 
 

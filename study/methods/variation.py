@@ -7,7 +7,7 @@ import numpy as np
 from fsr_core.camera import Camera
 from fsr_core.variation import Bilateral, Penalty, Total, minimise
 from study.components.base import Arrays, Setting, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 from study.methods.base import Method, assumed_blur
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from study.config.messages import BadKey, validated
 from study.config.schema import Config
-from study.evaluation.experiment import Candidate, Experiment, load_faces
 from study.evaluation.outcome import Outcome
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.problem import Candidate, Problem, load_faces
 from study.evaluation.stages import unit
 from study.execution.steps import Executor, Step
 
@@ -32,7 +32,7 @@ class Point:
     figure: str
     curve: str
     x: float
-    experiment: Experiment
+    problem: Problem
     pipeline: Pipeline
     candidate: Candidate
     outcome: Outcome = field(init=False)
@@ -51,21 +51,19 @@ class Point:
 
     def examples(self, count: int) -> np.ndarray:
         """The first probe of each of the first `count` people."""
-        probes = self.experiment.test.folds[0].fold.probes
-        return probes[np.unique(self.experiment.faces.labels[probes], return_index=True)[1][:count]]
+        probes = self.problem.test.folds[0].fold.probes
+        return probes[np.unique(self.problem.faces.labels[probes], return_index=True)[1][:count]]
 
     def truth(self, samples: np.ndarray) -> np.ndarray:
-        return unit(self.experiment.faces.pixels[samples, 0])
+        return unit(self.problem.faces.pixels[samples, 0])
 
     def rebuilt(self, samples: np.ndarray, executor: Executor, method: str | None = None) -> np.ndarray:
         """The faces that this point makes of `samples`, or that another `method` would in its place."""
         candidate = self.candidate
         if method:
-            candidate = self.experiment.checked(vary(candidate.config, method={"name": method}))
-        shard = self.experiment.probe_sampler.shard(samples, 0)
-        (made,) = executor.compute(
-            [self.pipeline.faces(candidate.method, self.experiment.test.folds[0], shard)]
-        )
+            candidate = self.problem.checked(vary(candidate.config, method={"name": method}))
+        shard = self.problem.probe_sampler.shard(samples, 0)
+        (made,) = executor.compute([self.pipeline.faces(candidate.method, self.problem.test.folds[0], shard)])
         return made["frames"][:, 0]
 
 
@@ -81,19 +79,19 @@ class Bench:
         self.faces, _ = load_faces(config)
         self.points: list[Point] = []
         self._stills = replace(self.faces, pixels=self.faces.pixels[:, :1])
-        self._pipelines: dict[tuple[Any, ...], tuple[Experiment, Pipeline]] = {}
+        self._pipelines: dict[tuple[Any, ...], tuple[Problem, Pipeline]] = {}
 
-    def experiment(self, config: Config, *, stills: bool = False) -> tuple[Experiment, Pipeline]:
+    def problem(self, config: Config, *, stills: bool = False) -> tuple[Problem, Pipeline]:
         """With `stills`, the simulated camera films a clip's first frame instead of the clip."""
         key = (config.camera, config.protocol, stills)
         if key not in self._pipelines:
-            experiment = Experiment(config, tuning=False, data=(self._stills if stills else self.faces, None))
-            self._pipelines[key] = experiment, Pipeline(experiment, experiment.test)
+            problem = Problem(config, tuning=False, data=(self._stills if stills else self.faces, None))
+            self._pipelines[key] = problem, Pipeline(problem, problem.test)
         return self._pipelines[key]
 
     def add(self, figure: str, curve: str, x: float, config: Config, *, stills: bool = False) -> Point:
-        experiment, pipeline = self.experiment(config, stills=stills)
-        self.points.append(Point(figure, curve, x, experiment, pipeline, experiment.checked(config)))
+        problem, pipeline = self.problem(config, stills=stills)
+        self.points.append(Point(figure, curve, x, problem, pipeline, problem.checked(config)))
         return self.points[-1]
 
     def measure(self, executor: Executor) -> None:

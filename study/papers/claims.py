@@ -28,7 +28,7 @@ def advantage(point: Point, other: Point, measure: str) -> Comparison:
 
 def exceeds(values: np.ndarray, others: np.ndarray, point: Point) -> Comparison:
     """Compares two figures for each of `point`'s probes."""
-    return compare(values, others, point.experiment.test.labels)
+    return compare(values, others, point.problem.test.labels)
 
 
 def beats(source: str, claim: str, point: Point, other: Point, measure: str) -> Claim:

@@ -1,4 +1,4 @@
-"""Section V of Gunturk et al.: Figs. 3 to 7 and the recognition experiment."""
+"""Section V of Gunturk et al.: Figs. 3 to 7 and the recognition problem."""
 
 import math
 from typing import Any, ClassVar
@@ -50,9 +50,9 @@ class Gunturk:
         simulated = vary(
             config, protocol={"prior": "strangers", "probes": probes}, camera={"motion": "known"}
         )
-        experiment, _ = bench.experiment(simulated, stills=True)
-        own = experiment.checked(simulated)
-        most = own.method.ceilings(experiment.setting)["dimension"]
+        problem, _ = bench.problem(simulated, stills=True)
+        own = problem.checked(simulated)
+        most = own.method.ceilings(problem.setting)["dimension"]
         self._usual, self._large = own.config.method["dimension"], min(60, most)
 
         def add(figure: str, x: float, dimension: int, curves: list[str], **camera: float) -> None:
@@ -74,9 +74,9 @@ class Gunturk:
         self._add_recognition(config)
 
     def _add_recognition(self, config: Config) -> None:
-        experiment, _ = self._bench.experiment(config)
+        problem, _ = self._bench.problem(config)
         if config.recognizer.get("dimension") is None:
-            most = experiment.checked(config).recognizer.ceilings(experiment.setting)["dimension"]
+            most = problem.checked(config).recognizer.ceilings(problem.setting)["dimension"]
             config = vary(config, recognizer={"dimension": min(40, most)})
         for curve in PUBLISHED:
             frames = config.camera.frames if curve == GUNTURK else 1
@@ -108,7 +108,7 @@ class Gunturk:
     def _examples(self, executor: Executor) -> dict[str, np.ndarray]:
         (one,), (pocs,), (own,) = self._bench.curves("fig3").values()
         samples = own.examples(3)
-        (space,) = executor.compute([Step(feature_space, own.experiment.test.folds[0].training, self._large)])
+        (space,) = executor.compute([Step(feature_space, own.problem.test.folds[0].training, self._large)])
         pixels = pocs.rebuilt(samples, executor)
         projected = pixels.reshape(len(samples), -1) @ space["axes"].T @ space["axes"]
         return {

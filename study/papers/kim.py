@@ -25,9 +25,9 @@ class Kim:
 
     def __init__(self, config: Config, bench: Bench) -> None:
         self._bench = bench
-        experiment, _ = bench.experiment(config)
-        own = experiment.checked(config)
-        most = own.recognizer.ceilings(experiment.setting)["dimension"]
+        problem, _ = bench.problem(config)
+        own = problem.checked(config)
+        most = own.recognizer.ceilings(problem.setting)["dimension"]
         self._usual = own.config.recognizer["dimension"]
         for figure, name in RECOGNIZERS.items():
             for dimension in sorted({min(d, most) for d in DIMENSIONS} | {self._usual}):

@@ -68,13 +68,13 @@ def curve_chart(name: str, title: str, x_label: str, measure: str, curves: Mappi
 
 def probe_chart(name: str, title: str, measure: str, curves: Mapping[str, Curve]) -> Files:
     """One point of each curve, probe by probe."""
-    experiment = next(iter(curves.values()))[0].experiment
-    order = np.lexsort((experiment.test.samples, experiment.test.fold_numbers))
+    problem = next(iter(curves.values()))[0].problem
+    order = np.lexsort((problem.test.samples, problem.test.fold_numbers))
     values = {label: curve[0].values(measure)[order] for label, curve in curves.items()}
     rows = (
-        {"probe": place + 1, "source": experiment.faces.sources[sample]}
+        {"probe": place + 1, "source": problem.faces.sources[sample]}
         | {label: float(column[place]) for label, column in values.items()}
-        for place, sample in enumerate(experiment.test.samples[order])
+        for place, sample in enumerate(problem.test.samples[order])
     )
     lines = {label: (range(1, len(order) + 1), column) for label, column in values.items()}
     return _chart(name, title, "Test sequence", measure, lines) | {f"{name}.csv": as_csv(rows).encode()}

@@ -16,7 +16,7 @@ from study.papers.claims import as_markdown
 from study.papers.gunturk import Gunturk
 from study.papers.kim import Kim
 from study.tables import as_csv
-from study.tracking.courier import Courier
+from study.tracking.log_queue import LogQueue
 from study.tracking.records import measured, run_record
 from study.tracking.tracker import RunRecord, Tracker
 from study.workspace import DEFAULT, Place, workspace_for
@@ -49,13 +49,13 @@ def regenerate(
     def deliver(record: RunRecord, first: bool) -> None:
         run_ids.append(tracker.put(config.name, record, is_new=first))
 
-    with Courier(tracker) as courier:
-        courier.send(lambda _: tracker.experiment(config.name))
+    with LogQueue(tracker) as queue:
+        queue.send(lambda _: tracker.experiment(config.name))
         with executor_for(config, place.cache) as executor:
             bench.measure(executor)
             key = uuid.uuid4().hex
             for number, point in enumerate(bench.points):
-                courier.send(partial(deliver, _point_record(point, f"{key}-{number}")))
+                queue.send(partial(deliver, _point_record(point, f"{key}-{number}")))
             files = experiments.figures(executor)
         claims = experiments.claims()
         rows = [asdict(claim) for claim in claims]
@@ -63,23 +63,23 @@ def regenerate(
         for name, content in files.items():
             write_whole(folder / name, content)
         summary = RunRecord(key, "figures and claims", {}, {}, {"fsr.role": "paper"}, files)
-        courier.send(partial(deliver, summary))
-        is_logged = courier.wait()
-    notes = list(dict.fromkeys(note for point in bench.points for note in point.experiment.notes))
+        queue.send(partial(deliver, summary))
+        is_logged = queue.wait()
+    notes = list(dict.fromkeys(note for point in bench.points for note in point.problem.notes))
     return {
         "paper": paper,
         "claims": rows,
         "folder": str(folder),
         "files": sorted(files),
         "run_id": run_ids[-1] if is_logged else None,
-        "notes": notes if is_logged else [*notes, f"Not all runs are logged. {courier.error}"],
+        "notes": notes if is_logged else [*notes, f"Not all runs are logged. {queue.error}"],
     }
 
 
 def _point_record(point: Point, key: str) -> RunRecord:
     tags = {"fsr.role": "run", "fsr.figure": point.figure, "fsr.curve": point.curve}
     return run_record(
-        point.experiment,
+        point.problem,
         point.candidate,
         key=key,
         name=f"{point.figure}: {point.curve} at {point.x:g}",

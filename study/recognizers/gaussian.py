@@ -5,7 +5,7 @@ import numpy as np
 from fsr_core.person_models import PersonModels, local_covariance, surprises
 from fsr_core.subspace import whitener
 from study.components.base import Arrays, Setting, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 from study.recognizers.subspace import SubspaceRecognizer, require_repeats
 
 

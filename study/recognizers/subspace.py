@@ -7,7 +7,7 @@ import numpy as np
 from fsr_core.photometric import Normalization, normalize
 from fsr_core.subspace import principal_components
 from study.components.base import Arrays, Setting, parameter
-from study.config.domain import Range
+from study.components.domain import Range
 from study.recognizers.base import Recognizer
 
 MOST_COMPONENTS = 600

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from study.config.domain import Choices
+from study.components.domain import Choices
 from study.config.messages import BadKey
 from study.config.schema import MAX_TRIALS
 from study.config.space import Axis

@@ -14,12 +14,16 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
 from study.errors import InputError
+from study.formats import STUDY_FORMAT, check_format
 from study.search.backends import JOURNAL, open_storage, sole_driver, storage_errors
 from study.search.trial import Trial, best_of
-from study.workspace import FORMAT, Workspace, check_format
+from study.workspace import Workspace
 
 if TYPE_CHECKING:
     from study.config.space import Axis
+
+WINNER_LOGGED = "crowned"
+"""The note that holds the number of the winner whose test results MLflow has."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class StudyStore:
             if stored:
                 raise InputError(f"the storage's study {self._name} was not made by fsr; choose another name")
             return None
-        check_format(about["format"], f"the study {self._name}")
+        check_format(about["format"], f"the study {self._name}", STUDY_FORMAT)
         trials = [_trial(one, notes.get(f"run:{one.number}")) for one in stored]
         result, best = notes.get("result"), best_of(trials)
         result = result if result and best and result["winner"] == best.number else None
@@ -77,7 +81,11 @@ class StudyStore:
 
     def define(self, definition: dict[str, Any], *, keep: StudyRecord | None) -> None:
         """Start the study afresh, or update the one to `keep`."""
-        about = {"format": FORMAT, "id": keep.id if keep else uuid.uuid4().hex, "definition": definition}
+        about = {
+            "format": STUDY_FORMAT,
+            "id": keep.id if keep else uuid.uuid4().hex,
+            "definition": definition,
+        }
         with storage_errors():
             if not keep:
                 if self._id >= 0:
@@ -101,7 +109,7 @@ class StudyStore:
 
     def forget_runs(self, record: StudyRecord) -> None:
         """The best trial's goes last: as long as it is noted, a loss can be seen again."""
-        self.note("crowned", None)
+        self.note(WINNER_LOGGED, None)
         best = record.best
         for trial in sorted(record.trials, key=lambda trial: trial is best):
             self.note(f"run:{trial.number}", None)

@@ -6,7 +6,7 @@ from typing import Any
 
 from optuna import distributions, trial
 
-from study.config.domain import Choices, Range
+from study.components.domain import Choices, Range
 from study.config.space import Axis
 
 STATES = {

@@ -6,10 +6,10 @@ from typing import Any
 
 from study.components.user_code import source_digest, sources_of
 from study.config.schema import flatten
-from study.evaluation.experiment import Candidate, Experiment
+from study.evaluation.problem import Candidate, Problem
+from study.formats import STUDY_FORMAT
 from study.provenance import code_digest, versions
 from study.tracking.tracker import RunRecord
-from study.workspace import FORMAT
 
 CONFIG_FILE = "config.json"
 IMAGE_KEY = "sheet"
@@ -18,10 +18,10 @@ SHEET_FILE = f"{_IMAGE}.png"
 """Named as `log_image` names it, for the UI's image grid, but with no random part: it can be resent."""
 
 
-def provenance(experiment: Experiment, candidate: Candidate) -> dict[str, str]:
-    tags = {"fsr.data": experiment.checksum, "fsr.split": experiment.split_digest, "fsr.code": code_digest()}
+def provenance(problem: Problem, candidate: Candidate) -> dict[str, str]:
+    tags = {"fsr.data": problem.checksum, "fsr.split": problem.split_digest, "fsr.code": code_digest()}
     tags |= {"fsr.method_code": digest} if (digest := source_digest(candidate.method)) else {}
-    return tags | {"fsr.versions": json.dumps(versions()), "fsr.format": str(FORMAT)}
+    return tags | {"fsr.versions": json.dumps(versions()), "fsr.format": str(STUDY_FORMAT)}
 
 
 def measured(score: Mapping[str, float | None], prefix: str = "") -> dict[str, float]:
@@ -29,7 +29,7 @@ def measured(score: Mapping[str, float | None], prefix: str = "") -> dict[str, f
 
 
 def run_record(
-    experiment: Experiment,
+    problem: Problem,
     candidate: Candidate,
     *,
     key: str,
@@ -48,7 +48,7 @@ def run_record(
     )
     params = {name: value for name, value in settings.items() if value is not None} | (params or {})
     files = {CONFIG_FILE: json.dumps(config, indent=2).encode()} | (files or {})
-    tags = provenance(experiment, candidate) | tags
+    tags = provenance(problem, candidate) | tags
     if sheet:
         files |= {SHEET_FILE: sheet, f"{_IMAGE}+compressed.png": sheet}  # the grid shows the second
         tags["mlflow.loggedImages"] = "True"

@@ -16,9 +16,10 @@ from filelock import FileLock
 
 from study.errors import InputError, Stopped, redact
 from study.files import replacing
+from study.names import slug
 from study.tracking.artifacts import database_of, repository
 from study.tracking.sqlite_file import choose_journal, client_uri, sqlite_uri
-from study.workspace import Workspace, slug
+from study.workspace import Workspace
 
 PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 """Without these MLflow contacts its makers."""
@@ -117,7 +118,7 @@ class Tracker:
         for tag, value in tags.items():
             self.client.set_experiment_tag(self.experiment(name), tag, value)
 
-    def dethrone(self, experiment: str, study: str, winner: int) -> None:
+    def unmark_winner(self, experiment: str, study: str, winner: int) -> None:
         """An extended study may have had another winner, with controls for that one's recogniser."""
         for run in self.runs(experiment, study=study, role="winner"):
             if run.data.tags["fsr.trial"] != str(winner):

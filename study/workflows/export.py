@@ -8,14 +8,15 @@ from PIL import Image
 
 from study.components.user_code import source_digest
 from study.errors import InputError
-from study.evaluation.experiment import Experiment
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.problem import Problem
 from study.evaluation.stages import eight_bits
 from study.execution.choice import executor_for
 from study.model import Model
+from study.names import slug
 from study.provenance import versions
 from study.workflows.recorded import read_recorded
-from study.workspace import Workspace, slug
+from study.workspace import Workspace
 
 _SCORED = re.compile(r"(seed|protocol|camera|method|recognizer)[.=]")
 
@@ -28,16 +29,16 @@ def export(
         raise InputError(f"a model is exported as it was scored; for {altered}, export a `fsr run` with it")
     recorded = read_recorded(target, overrides, workspace)
     config = recorded.config
-    experiment = Experiment(config, tuning=recorded.tuning)
-    candidate = experiment.checked()
-    if (experiment.checksum, experiment.split_digest) != (
+    problem = Problem(config, tuning=recorded.tuning)
+    candidate = problem.checked()
+    if (problem.checksum, problem.split_digest) != (
         recorded.tags["fsr.data"],
         recorded.tags["fsr.split"],
     ):
         raise InputError("the data differs from what the study used; point data.path at the same faces")
     if source_digest(candidate.method) != recorded.tags.get("fsr.method_code", ""):
         raise InputError(f"the source of {config.method['name']} has changed since the study ran")
-    pipeline, fold = Pipeline(experiment, experiment.test), experiment.test.folds[0]
+    pipeline, fold = Pipeline(problem, problem.test), problem.test.folds[0]
     steps = [
         pipeline.prior(candidate.method, fold),
         pipeline.fitted(candidate.recognizer, candidate.method, fold),
@@ -51,8 +52,8 @@ def export(
         ):
             stem = Path(
                 str(probes_folder),
-                slug(experiment.people[label]),
-                str(experiment.probe_faces.positions[sample, 0]),
+                slug(problem.people[label]),
+                str(problem.probe_faces.positions[sample, 0]),
             )
             paths = (
                 [stem / f"{n}.png" for n in range(len(frames))]
@@ -65,6 +66,6 @@ def export(
     about = {
         section: candidate.config.dump()[section] for section in ("name", "camera", "method", "recognizer")
     }
-    about |= {"people": list(experiment.people), "shape": experiment.camera.shape, "run_id": recorded.run_id}
+    about |= {"people": list(problem.people), "shape": problem.camera.shape, "run_id": recorded.run_id}
     about |= {"method_code": source_digest(candidate.method), "versions": versions()}
     return Model(about, prior, fitted, config.method_folder)

@@ -25,13 +25,13 @@ _ARRAYS = ("pixels", "labels", "positions")
 def submit(config: Config, workspace: Workspace, address: str, head_workspace: str) -> str:
     """Checks the sweep here, and returns the id of the job that runs it."""
     plan = Plan(config)
-    experiment = plan.experiment
+    problem = plan.problem
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "config.json").write_text(json.dumps(config.dump()))
-        _pack(experiment.faces, folder / "faces.npz")
-        if not experiment.has_truth:
-            _pack(experiment.probe_faces, folder / "probes.npz")
+        _pack(problem.faces, folder / "faces.npz")
+        if not problem.has_truth:
+            _pack(problem.probe_faces, folder / "probes.npz")
         for kind in plan.user_methods().values():
             for _, path, text in sources_of[kind].modules:
                 write_whole(folder / "methods" / path, text)

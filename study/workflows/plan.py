@@ -3,14 +3,14 @@
 from contextlib import suppress
 from typing import Any
 
-from study.components.catalog import find
 from study.components.user_code import sources_of
+from study.config.catalog import find
 from study.config.messages import BadKey
 from study.config.schema import Config, flatten
 from study.config.space import resolve_space, spelt_out, with_params
 from study.data.faces import Faces
 from study.errors import InputError
-from study.evaluation.experiment import Candidate, Experiment
+from study.evaluation.problem import Candidate, Problem
 from study.search.grid import Grid
 from study.search.proposer import Proposer
 from study.search.store import StudyRecord
@@ -23,10 +23,10 @@ HOPELESS_AFTER = 10
 
 class Plan:
     def __init__(self, config: Config, data: tuple[Faces, Faces | None] | None = None) -> None:
-        self.experiment = Experiment(config, tuning=True, data=data)
-        self.axes = resolve_space(config, self.experiment.setting)
+        self.problem = Problem(config, tuning=True, data=data)
+        self.axes = resolve_space(config, self.problem.setting)
         search = config.search.model_copy(update={"space": spelt_out(self.axes)})
-        self.config = self.experiment.candidate().config.model_copy(update={"search": search})
+        self.config = self.problem.candidate().config.model_copy(update={"search": search})
         self.starts = self._starts()
         """The first trials: the config's own values, then each other contestant untuned."""
         try:
@@ -38,11 +38,11 @@ class Plan:
                 raise
 
     def candidate(self, params: dict[str, Any]) -> Candidate:
-        return self.experiment.candidate(with_params(self.config, params))
+        return self.problem.candidate(with_params(self.config, params))
 
     def feasible_candidate(self, params: dict[str, Any]) -> Candidate:
         """Raises BadKey if the parameters cannot work together."""
-        return self.experiment.checked(with_params(self.config, params))
+        return self.problem.checked(with_params(self.config, params))
 
     def is_feasible(self, params: dict[str, Any]) -> bool:
         try:
@@ -88,8 +88,8 @@ class Plan:
         """What the store keeps of the plan."""
         return {
             "config": self.config.dump(),
-            "checksum": self.experiment.checksum,
-            "split": self.experiment.split_digest,
+            "checksum": self.problem.checksum,
+            "split": self.problem.split_digest,
             "method_code": {name: sources_of[kind].digest for name, kind in self.user_methods().items()},
         }
 

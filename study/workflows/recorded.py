@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from study.config.reading import read_config
 from study.config.schema import Config
 from study.errors import InputError
+from study.formats import STUDY_FORMAT, check_format
 from study.search.store import StudyRecord, find_study
 from study.tracking.records import CONFIG_FILE
 from study.tracking.tracker import Tracker
-from study.workspace import Workspace, check_format
+from study.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
         run = tracker.client.get_run(run_id).data
         if "fsr.format" not in run.tags:
             raise InputError(f"the run {run_id} was not logged by fsr")
-        check_format(int(run.tags["fsr.format"]), f"the run {run_id}")
+        check_format(int(run.tags["fsr.format"]), f"the run {run_id}", STUDY_FORMAT)
         tree = json.loads(tracker.fetch(run_id, CONFIG_FILE))
     return Recorded(run_id, read_config(tree, overrides), run.tags, run.metrics)
 

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 
 from study.errors import InputError
-from study.evaluation.experiment import Candidate, Experiment
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.problem import Candidate, Problem
 from study.execution.choice import executor_for
 from study.execution.steps import Step
 from study.tracking.records import measured, provenance
@@ -36,14 +36,14 @@ class Reproduction:
 
 
 def reproduce(recorded: Recorded) -> Reproduction:
-    experiment = Experiment(recorded.config, tuning=recorded.tuning)
-    candidate = experiment.candidate()
-    steps = _steps(recorded, experiment, candidate)
+    problem = Problem(recorded.config, tuning=recorded.tuning)
+    candidate = problem.candidate()
+    steps = _steps(recorded, problem, candidate)
     if not steps:
         raise InputError(
             f"the run {recorded.run_id} has no score to reproduce: {recorded.tags.get('fsr.reason')}"
         )
-    with executor_for(recorded.config, None, brief=experiment.is_brief) as executor:
+    with executor_for(recorded.config, None, brief=problem.is_brief) as executor:
         outcomes = executor.compute(list(steps.values()))
     metrics = {
         name: (recorded.metrics[name], value)
@@ -51,7 +51,7 @@ def reproduce(recorded: Recorded) -> Reproduction:
         for name, value in measured(outcome.score, prefix).items()
         if name in recorded.metrics
     }
-    found = _changed_traces(recorded.tags, provenance(experiment, candidate))
+    found = _changed_traces(recorded.tags, provenance(problem, candidate))
     for name, (before, now) in metrics.items():
         if not math.isclose(before, now, abs_tol=1e-12 if name.endswith(("rate", "rank5")) else TOLERANCE):
             found.append(("metrics", f"{name}: {before:.6g} → {now:.6g}"))
@@ -60,12 +60,12 @@ def reproduce(recorded: Recorded) -> Reproduction:
     )
 
 
-def _steps(recorded: Recorded, experiment: Experiment, candidate: Candidate) -> dict[str, Step]:
+def _steps(recorded: Recorded, problem: Problem, candidate: Candidate) -> dict[str, Step]:
     """By the prefix of the metrics that each gives."""
     steps = {}
     for prefix, probes in {"validation_": "validation", "test_": "test", "": "test"}.items():
         if f"{prefix}rate" in recorded.metrics:
-            pipeline = Pipeline(experiment, getattr(experiment, probes))
+            pipeline = Pipeline(problem, getattr(problem, probes))
             controls = pipeline.controls(candidate)
             steps[prefix] = controls.get(recorded.tags.get("fsr.control", "")) or pipeline.score(candidate)
             steps |= {f"{name}.": step for name, step in controls.items() if not recorded.tuning}

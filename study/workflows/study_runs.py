@@ -5,16 +5,16 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from study.config.domain import Range
+from study.components.domain import Range
 from study.config.space import Axis
 from study.errors import InputError
 from study.evaluation.outcome import Outcome
+from study.names import study_arguments
 from study.search.trial import Trial
 from study.tracking.records import measured, run_record
 from study.tracking.tracker import RunRecord
 from study.workflows import verdict
 from study.workflows.plan import Plan
-from study.workspace import study_arguments
 
 STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 MERIT = "validation_rate_then_margin"
@@ -69,7 +69,7 @@ class StudyRuns:
         if trial.reason:
             tags |= {"fsr.reason": trial.reason, "mlflow.note.content": _code(trial.reason)}
         return run_record(
-            self.plan.experiment,
+            self.plan.problem,
             candidate,
             key=f"{self.study_id}-{trial.number}",
             name=f"#{trial.number} {' + '.join(names)}",
@@ -98,7 +98,7 @@ class StudyRuns:
 
     def control(self, winner: Trial, name: str, validation: Outcome, test: dict[str, Any]) -> RunRecord:
         record = run_record(
-            self.plan.experiment,
+            self.plan.problem,
             self.plan.rivals(winner.params).get(name) or self.plan.candidate(winner.params),
             key=f"{self.study_id}-{winner.number}-{name}",
             name=f"control: {name}",

@@ -11,12 +11,13 @@ from study.errors import EvaluationFailed, Stopped
 from study.evaluation.pipeline import Pipeline
 from study.execution.choice import executor_for
 from study.execution.steps import Executor
-from study.search.store import StudyRecord, StudyStore, writing
+from study.search.store import WINNER_LOGGED, StudyRecord, StudyStore, writing
 from study.search.trial import Trial, best_of
-from study.tracking.courier import Courier
+from study.tracking.log_queue import LogQueue
 from study.tracking.tracker import Tracker
 from study.workflows.plan import HOPELESS_AFTER, Plan
 from study.workflows.study_log import StudyLog
+from study.workflows.study_runs import StudyRuns
 from study.workflows.trial_loop import TrialLoop
 from study.workflows.verdict import judge
 from study.workspace import Workspace
@@ -53,21 +54,22 @@ def sweep(
         store.define(plan.definition(), keep=earlier if earlier and plan.resumes(earlier) else None)
         workspace.enrol(config.name)
         record = _read(store)
-        for note in plan.experiment.notes:
+        for note in plan.problem.notes:
             observer.say(note)
         observer.say(f"Logging to {tracker.database or tracker.uri}")
         apart = "mlflow" not in sys.modules or config.search.trials - len(record.trials) >= MANY
-        with Courier(tracker, apart=apart) as courier:
-            log = StudyLog(plan, record, store, workspace, courier)
+        with LogQueue(tracker, apart=apart) as queue:
+            runs = StudyRuns(plan, record.id)
+            log = StudyLog(runs.trial, record, store, workspace, queue)
             if log.is_lost(record):
                 observer.say(f"MLflow lacks the runs of {record.name}; logging them again")
                 store.forget_runs(record)
                 record = _read(store)
-            _Sitting(plan, store, log, observer).run(record, workspace, deadline)
-            if is_logged := courier.wait():
+            SweepRun(plan, store, log, runs, observer).run(record, workspace, deadline)
+            if is_logged := queue.wait():
                 log.tag(experiment_tags(_read(store)))
-            if not (is_logged and courier.wait()):
-                problem = f"{courier.error}\nNo trial is lost: the same command logs what is missing."
+            if not (is_logged and queue.wait()):
+                problem = f"{queue.error}\nNo trial is lost: the same command logs what is missing."
                 if tracker.database:
                     raise Stopped(problem)
                 observer.say(problem)
@@ -84,12 +86,13 @@ def _read(store: StudyStore) -> StudyRecord:
 
 
 @dataclass
-class _Sitting:
+class SweepRun:
     """What one command adds to a study."""
 
     plan: Plan
     store: StudyStore
     log: StudyLog
+    runs: StudyRuns
     observer: Observer
 
     def run(self, record: StudyRecord, workspace: Workspace, deadline: float) -> None:
@@ -98,10 +101,10 @@ class _Sitting:
         is_over = len(record.trials) >= loop.limit
         if record.trials:
             self.observer.say(f"Resuming {record.name} after {len(record.trials)} trials")
-        if is_over and not unlogged and (not best or self.store.noted("crowned") == best.number):
+        if is_over and not unlogged and (not best or self.store.noted(WINNER_LOGGED) == best.number):
             return
         self.observer.advance(len(record.trials), loop.limit, best)
-        pipeline = Pipeline(plan.experiment, plan.experiment.validation)
+        pipeline = Pipeline(plan.problem, plan.problem.validation)
         with executor_for(plan.config, workspace.cache) as executor:
             for trial in unlogged:
                 if self.log.lacks_picture(trial):  # the study goes on in another workspace
@@ -118,10 +121,10 @@ class _Sitting:
                 self.observer.advance(trial.number + 1, loop.limit, best)
                 if not best and trial.number + 1 >= len(record.trials) + HOPELESS_AFTER:
                     return
-            if best and self.store.noted("crowned") != best.number:
-                self._crown(best, pipeline, executor)
+            if best and self.store.noted(WINNER_LOGGED) != best.number:
+                self._score_winner(best, pipeline, executor)
 
-    def _crown(self, winner: Trial, pipeline: Pipeline, executor: Executor) -> None:
+    def _score_winner(self, winner: Trial, pipeline: Pipeline, executor: Executor) -> None:
         plan, candidate = self.plan, self.plan.candidate(winner.params)
         steps = pipeline.controls(candidate)
         rivals = {}
@@ -129,8 +132,10 @@ class _Sitting:
             with suppress(EvaluationFailed):  # an untuned method may be the very thing that fails
                 executor.compute([step := pipeline.score(rival)])
                 rivals[name], steps[name] = rival, step
-        verdict = judge(plan.experiment, executor, candidate, **rivals)
+        verdict = judge(plan.problem, executor, candidate, **rivals)
         controls = dict(zip(steps, executor.compute(list(steps.values())), strict=True))
         controls.pop("start", None)  # which is trial 0
         self.store.note("result", verdict.result | {"winner": winner.number})
-        self.log.crown(winner, verdict, controls)
+        scores = verdict.result["scores"]
+        runs = [self.runs.control(winner, name, own, scores[name]) for name, own in controls.items()]
+        self.log.log_winner(winner.number, [*runs, self.runs.winner(winner, verdict)])

@@ -24,7 +24,7 @@ QUICK = 0.15
 
 
 @dataclass(frozen=True)
-class _Flight:
+class PendingTrial:
     number: int
     params: dict[str, Any]
     started: datetime
@@ -44,24 +44,24 @@ class TrialLoop:
         self, pipeline: Pipeline, executor: Executor, deadline: float
     ) -> Iterator[tuple[Trial, bytes | None]]:
         """Each new trial with its picture, until the limit, or the first to end after `deadline`."""
-        window: deque[_Flight | Trial] = deque()
+        window: deque[PendingTrial | Trial] = deque()
         asked = 0
         while window or asked < self.limit:
             while asked < self.limit and len(window) < self._options.concurrency:
-                window.append(self._take_off(asked, pipeline, executor))
+                window.append(self._submit(asked, pipeline, executor))
                 asked += 1
             oldest = window.popleft()
             if isinstance(oldest, Trial):
                 self._tell(oldest)
                 continue
-            trial, sheet = _land(oldest, executor)
+            trial, sheet = _collect(oldest, executor)
             self._tell(trial)
             yield trial, sheet
             if time.monotonic() > deadline:
                 executor.abandon()
                 return
 
-    def _take_off(self, number: int, pipeline: Pipeline, executor: Executor) -> _Flight | Trial:
+    def _submit(self, number: int, pipeline: Pipeline, executor: Executor) -> PendingTrial | Trial:
         if number < len(self._earlier):
             self._proposer.ask(number, self._earlier[number].params)
             return self._earlier[number]
@@ -69,13 +69,13 @@ class TrialLoop:
         try:
             candidate = self._plan.feasible_candidate(params)
         except InputError as error:
-            return _Flight(number, params, started, refusal=str(error))
+            return PendingTrial(number, params, started, refusal=str(error))
         rates = self._early_rates
         threshold = (
             rates[(len(rates) - 1) // 2] if self._options.prune and len(rates) >= PRUNE_AFTER else None
         )
         step = pipeline.score(candidate, prune_below=threshold)
-        return _Flight(number, params, started, executor.submit(fused(step) if self._is_quick else step))
+        return PendingTrial(number, params, started, executor.submit(fused(step) if self._is_quick else step))
 
     def _tell(self, trial: Trial) -> None:
         self._proposer.tell(trial)
@@ -84,7 +84,7 @@ class TrialLoop:
             self._is_quick = sum(v for k, v in trial.metrics.items() if k.endswith("_seconds")) < QUICK
 
 
-def _land(flight: _Flight, executor: Executor) -> tuple[Trial, bytes | None]:
+def _collect(flight: PendingTrial, executor: Executor) -> tuple[Trial, bytes | None]:
     try:
         if flight.refusal:
             raise EvaluationFailed(flight.refusal)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from study.config.yaml_text import render
-from study.evaluation.experiment import Candidate, Experiment
 from study.evaluation.outcome import Outcome
 from study.evaluation.pipeline import Pipeline
 from study.evaluation.probe_set import SHOWN
+from study.evaluation.problem import Candidate, Problem
 from study.evaluation.sheet import draw_sheet
 from study.evaluation.stages import eight_bits
 from study.evaluation.statistics import compare
@@ -34,24 +34,24 @@ class Verdict:
     files: dict[str, bytes]
 
 
-def judge(experiment: Experiment, executor: Executor, candidate: Candidate, **rivals: Candidate) -> Verdict:
-    """Score `candidate`, its `rivals` and its controls on the experiment's test probes."""
-    probes = experiment.test
-    pipeline = Pipeline(experiment, probes)
+def judge(problem: Problem, executor: Executor, candidate: Candidate, **rivals: Candidate) -> Verdict:
+    """Score `candidate`, its `rivals` and its controls on the problem's test probes."""
+    probes = problem.test
+    pipeline = Pipeline(problem, probes)
     steps = {name: pipeline.score(contender) for name, contender in {"method": candidate, **rivals}.items()}
     steps |= pipeline.controls(candidate, steps["method"])
     outcomes: dict[str, Outcome] = dict(zip(steps, executor.compute(list(steps.values())), strict=True))
-    own, faces = outcomes["method"], experiment.probe_faces
+    own, faces = outcomes["method"], problem.probe_faces
     order = np.lexsort((probes.samples, probes.fold_numbers))
     comparisons = {
         name: compare(own.correct, other.correct, probes.labels) for name, other in outcomes.items()
     }
     columns = {
         "source": [faces.sources[sample] for sample in probes.samples[order]],
-        "person": [experiment.people[label] for label in probes.labels[order]],
+        "person": [problem.people[label] for label in probes.labels[order]],
         "condition": [faces.conditions[sample] for sample in probes.samples[order]],
         "repeat": probes.fold_numbers[order].tolist(),
-        "predicted": [experiment.people[label] for label in own.probes["predicted"][order]],
+        "predicted": [problem.people[label] for label in own.probes["predicted"][order]],
     }
     measures = {name: values for name, values in own.probes.items() if values.dtype.kind == "f"}
     columns |= {name: values[order].astype(float).round(5).tolist() for name, values in measures.items()}
@@ -60,8 +60,8 @@ def judge(experiment: Experiment, executor: Executor, candidate: Candidate, **ri
     scores = {name: outcome.score for name, outcome in outcomes.items()}
     result = {
         "config": candidate.config.dump(),
-        "people": list(experiment.people),
-        "notes": experiment.notes,
+        "people": list(problem.people),
+        "notes": problem.notes,
         "scores": scores | {"high_res": scores.get("high_res", dict.fromkeys(own.score))},
         "comparisons": {
             n: asdict(c) | {"verdict": c.verdict} for n, c in comparisons.items() if n != "method"
@@ -72,7 +72,7 @@ def judge(experiment: Experiment, executor: Executor, candidate: Candidate, **ri
     }
     files = {CONFIG_YAML: render(result["config"]).encode(), PROBES_FILE: as_csv(probe_rows(result)).encode()}
     if len(worst):
-        files[MISTAKES_FILE] = _draw_mistakes(experiment, executor, pipeline, candidate, own, worst)
+        files[MISTAKES_FILE] = _draw_mistakes(problem, executor, pipeline, candidate, own, worst)
     return Verdict(result, own.sheet, files | source_files(candidate))
 
 
@@ -90,15 +90,15 @@ def _worst_mistakes(outcome: Outcome, fold_numbers: np.ndarray) -> np.ndarray:
 
 
 def _draw_mistakes(
-    experiment: Experiment,
+    problem: Problem,
     executor: Executor,
     pipeline: Pipeline,
     candidate: Candidate,
     own: Outcome,
     worst: np.ndarray,
 ) -> bytes:
-    probes, fold = experiment.test, experiment.test.folds[0]
-    shard = experiment.probe_sampler.shard(probes.samples[worst], 0)
+    probes, fold = problem.test, problem.test.folds[0]
+    shard = problem.probe_sampler.shard(probes.samples[worst], 0)
     seen, made = executor.compute([pipeline.seen(shard), pipeline.faces(candidate.method, fold, shard)])
     gallery, faces = fold.gallery.arrays, made["frames"][:, 0]
 

@@ -16,8 +16,9 @@ from dashboards.comparison import comparison_chapter, pairs
 from dashboards.page import render
 from dashboards.study_chapter import study_chapter
 from study.errors import InputError
+from study.names import slug
 from study.tracking.tracker import Tracker
-from study.workspace import Workspace, slug
+from study.workspace import Workspace
 from tests.dashboards.studies import CONDITIONS, ODD, PEOPLE
 from tests.user import fsr_json
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
 from study.components.base import Setting
-from study.config.domain import Range
+from study.components.domain import Range
 from study.methods import METHODS
 from tests.scenes import as_field, blobs, film
 

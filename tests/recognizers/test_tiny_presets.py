@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from study.components.catalog import build
+from study.config.catalog import build
 from study.config.reading import read_config
 from study.data.load import load
 from study.evaluation.protocol import Protocol

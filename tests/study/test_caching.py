@@ -35,7 +35,7 @@ class Counting(InlineExecutor):
 )
 def test_a_parameter_redoes_only_the_stages_that_read_it(home, change, redone):
     plan, executor = Plan(read_config("small.yaml")), Counting()
-    pipeline = Pipeline(plan.experiment, plan.experiment.validation)
+    pipeline = Pipeline(plan.problem, plan.problem.validation)
     executor.compute([pipeline.score(plan.candidate({}))])
     executor.calls.clear()
     (cached,) = executor.compute([pipeline.score(plan.candidate(change))])
@@ -45,7 +45,7 @@ def test_a_parameter_redoes_only_the_stages_that_read_it(home, change, redone):
 
 def test_a_fused_trial_is_one_call_with_the_same_outcome(home):
     plan, executor = Plan(read_config("small.yaml")), Counting()
-    step = Pipeline(plan.experiment, plan.experiment.validation).score(plan.candidate({}), prune_below=0.1)
+    step = Pipeline(plan.problem, plan.problem.validation).score(plan.candidate({}), prune_below=0.1)
     (apart,) = executor.compute([step])
     executor.calls.clear()
     (together,) = executor.compute([fused(step)])

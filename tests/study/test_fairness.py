@@ -1,4 +1,4 @@
-"""The seven rules of a fair experiment."""
+"""The seven rules of a fair problem."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -10,8 +10,8 @@ from PIL import Image
 
 import study
 from study.config.reading import read_config
-from study.evaluation.experiment import Experiment
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.problem import Problem
 from study.evaluation.statistics import compare, rate_interval
 from study.execution.inline import InlineExecutor
 from study.search.trial import Trial, best_of
@@ -27,8 +27,8 @@ PROTOCOLS = [
 ]
 
 
-def experiment(*overrides, tuning=True, faces=None):
-    return Experiment(read_config("small.yaml", overrides), tuning=tuning, data=faces and (faces, None))
+def problem(*overrides, tuning=True, faces=None):
+    return Problem(read_config("small.yaml", overrides), tuning=tuning, data=faces and (faces, None))
 
 
 def compute(step):
@@ -50,7 +50,7 @@ def test_the_problem_itself_cannot_be_searched(home, key):
 def test_the_assumed_blur_changes_the_reconstruction_and_not_the_probes(home):
     seen, psnr = [], []
     for sigma in (1, 2):
-        one = experiment(f"method.psf_sigma={sigma}")
+        one = problem(f"method.psf_sigma={sigma}")
         pipeline = Pipeline(one, one.validation)
         seen.append(compute(pipeline.seen(one.validation.shards[0]))["frames"])
         psnr.append(compute(pipeline.score(one.candidate())).score["psnr"])
@@ -62,8 +62,8 @@ def test_changing_test_pixels_changes_no_trial(home, protocol):
     options = [INLINE, "search.trials=3", *protocol]
     before = study.sweep("small.yaml", *options)
     pixels = small_faces().pixels.copy()
-    pixels[experiment(*protocol).test.samples] = pixels[0, :, ::-1]  # which makes them duplicates too
-    pixels[experiment(*protocol).test.samples[::2]] //= np.uint8(2)
+    pixels[problem(*protocol).test.samples] = pixels[0, :, ::-1]  # which makes them duplicates too
+    pixels[problem(*protocol).test.samples[::2]] //= np.uint8(2)
     save_faces("faces.npz", pixels)
     after = study.sweep("small.yaml", *options, "name=changed")
     assert history("changed") == history()
@@ -72,7 +72,7 @@ def test_changing_test_pixels_changes_no_trial(home, protocol):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_no_sample_has_two_roles(home, protocol):
-    tuned, single = experiment(*protocol), experiment(*protocol, tuning=False)
+    tuned, single = problem(*protocol), problem(*protocol, tuning=False)
     for fold in (*tuned.validation.folds, *tuned.test.folds, *single.test.folds):
         assert not {*fold.fold.probes} & {*fold.fold.gallery, *fold.fold.training}
     for fold in tuned.validation.folds:
@@ -92,37 +92,37 @@ def manifest(*splits):
 
 @pytest.mark.parametrize("protocol", [[], ["protocol.probes=3", "protocol.repeats=3"]])
 def test_a_manifests_test_images_are_never_validated_on(home, protocol):
-    one = experiment(manifest(*["train"] * 4, *["validation"] * 3, *["test"] * 3), *protocol)
+    one = problem(manifest(*["train"] * 4, *["validation"] * 3, *["test"] * 3), *protocol)
     assert {*one.validation.samples % 10} == {4, 5, 6} and {*one.test.samples % 10} == {7, 8, 9}
 
 
 def test_a_manifest_without_validation_images_is_swept_by_folds(home):
     data = manifest(*["train"] * 6, *["test"] * 4)
     with pytest.raises(study.InputError, match=r"needs validation images.*protocol\.folds=3"):
-        experiment(data)
-    assert max(experiment(data, "protocol.folds=3").validation.samples % 10) == 5
+        problem(data)
+    assert max(problem(data, "protocol.folds=3").validation.samples % 10) == 5
 
 
 @pytest.mark.parametrize("size", [24, 16])
 def test_gallery_images_among_real_probes_are_left_out(home, size):
     np.savez("gallery.npz", faces=small_faces().pixels[::2, 0], labels=small_faces().labels[::2])
     options = ["data.path=gallery.npz", f"data.size={size}", "protocol.gallery=5"]
-    one = experiment(*options, "data.probes=faces.npz", tuning=False)
+    one = problem(*options, "data.probes=faces.npz", tuning=False)
     assert sorted(one.test.samples) == list(range(1, 70, 2))
     assert any("repeating another image: 35" in note for note in one.notes)
     with pytest.raises(study.InputError, match="every probe repeats"):
-        experiment(*options, "data.probes=gallery.npz", tuning=False)
+        problem(*options, "data.probes=gallery.npz", tuning=False)
 
 
 @pytest.mark.parametrize("train_on", ["high_res", "method", "camera"])
 def test_probes_train_nothing(home, train_on):
     def fitted(faces):
-        one = experiment(f"recognizer.train_on={train_on}", tuning=False, faces=faces)
+        one = problem(f"recognizer.train_on={train_on}", tuning=False, faces=faces)
         pipeline, candidate, fold = Pipeline(one, one.test), one.candidate(), one.test.folds[0]
         prior = compute(pipeline.prior(candidate.method, fold))
         return prior | compute(pipeline.fitted(candidate.recognizer, candidate.method, fold))
 
-    fold = experiment(tuning=False).test.folds[0].fold
+    fold = problem(tuning=False).test.folds[0].fold
     np.testing.assert_equal(fitted(scrambled(fold.probes)), fitted(small_faces()))
     with pytest.raises(AssertionError):
         np.testing.assert_equal(fitted(scrambled(fold.gallery[:1])), fitted(small_faces()))
@@ -130,7 +130,7 @@ def test_probes_train_nothing(home, train_on):
 
 def test_strangers_are_neither_enrolled_nor_asked_about(home):
     fold, labels = (
-        experiment("protocol.prior=strangers", tuning=False).test.folds[0].fold,
+        problem("protocol.prior=strangers", tuning=False).test.folds[0].fold,
         small_faces().labels,
     )
     assert not {*labels[fold.training]} & {*labels[fold.gallery], *labels[fold.probes]}
@@ -141,7 +141,7 @@ def test_strangers_are_neither_enrolled_nor_asked_about(home):
 def test_identical_images_never_straddle_a_split(home, seed):
     pixels = small_faces().pixels.copy()
     pixels[1::2] = pixels[::2]
-    one = experiment(f"seed={seed}", faces=replace(small_faces(), pixels=pixels))
+    one = problem(f"seed={seed}", faces=replace(small_faces(), pixels=pixels))
     parts = [one.test.folds[0].fold.gallery, one.validation.samples, one.test.samples]
     originals = [{sample // 2 for sample in part} for part in parts]
     assert sum(map(len, originals)) == len(set.union(*originals))
@@ -150,7 +150,7 @@ def test_identical_images_never_straddle_a_split(home, seed):
 
 def test_people_with_too_few_images_are_left_out_and_named(home):
     np.savez("faces.npz", faces=small_faces().pixels[:64, 0], labels=small_faces().labels[:64] + 1)
-    one = experiment()
+    one = problem()
     assert len(one.people) == 6 and any("too few images: 1 people (7)" in note for note in one.notes)
 
 
@@ -198,7 +198,7 @@ def test_better_is_a_paired_verdict_over_people():
 
 def test_noise_hangs_off_the_seed_and_the_image(home):
     def frames(*overrides, tuning):
-        one = experiment("camera.frames=3", *overrides, tuning=tuning)
+        one = problem("camera.frames=3", *overrides, tuning=tuning)
         seen = [compute(Pipeline(one, one.test).seen(shard))["frames"] for shard in one.test.shards]
         return dict(zip(one.test.samples, np.concatenate(seen), strict=True))
 

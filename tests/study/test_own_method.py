@@ -5,8 +5,8 @@ import pytest
 
 import fsr_core
 import study
-from study.components.catalog import find
 from study.components.user_code import sources_of
+from study.config.catalog import find
 from tests.user import INLINE, VEILED, fsr, fsr_json
 
 PAGE = (Path(__file__).parents[2] / "docs/methods/your-own.md").read_text()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import study
-from study.config.domain import Range
+from study.components.domain import Range
 from study.config.schema import SearchOptions
 from study.config.space import Axis
 from study.search import proposer

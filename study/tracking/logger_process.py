@@ -14,7 +14,7 @@ from study.errors import Stopped, redact
 from study.tracking.tracker import Tracker
 
 
-class Scribe:
+class LoggerProcess:
     """Speaks to its own child over a pipe. The child ends the moment that the pipe closes."""
 
     def __init__(self, tracker: Tracker) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from study.components.base import Setting
-from study.components.catalog import build, settle
+from study.config.catalog import build, settle
 from study.config.messages import BadKey
 from study.config.schema import Config
 from study.data.faces import Faces
@@ -62,7 +62,7 @@ def _load_probes(config: Config, faces: Faces) -> Faces:
     return probes
 
 
-class Experiment:
+class Problem:
     """`tuning` splits the probes into validation and test; without it they are one set."""
 
     def __init__(
@@ -126,7 +126,7 @@ class Experiment:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
     def candidate(self, config: Config | None = None) -> Candidate:
-        """The method and recogniser of `config`, by default the experiment's own."""
+        """The method and recogniser of `config`, by default the problem's own."""
         config = config or self.config
         sections: dict[str, Any] = {
             section: settle(section, getattr(config, section), self.setting, config.method_folder)

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Self
 
-from study.tracking.scribe import Scribe
+from study.tracking.logger_process import LoggerProcess
 from study.tracking.sqlite_file import checkpoint
 from study.tracking.tracker import Tracker
 
@@ -21,11 +21,11 @@ Delivery = Callable[[bool], object]
 """Told whether it is being tried for the first time."""
 
 
-class Courier:
-    """Runs deliveries in order, each until it succeeds. What they `call` can run `apart`, in a Scribe."""
+class LogQueue:
+    """Runs deliveries in order, each until it succeeds. With `apart`, a LoggerProcess does the writing."""
 
     def __init__(self, tracker: Tracker, *, apart: bool = False) -> None:
-        self._tracker, self._scribe = tracker, Scribe(tracker) if apart else None
+        self._tracker, self._process = tracker, LoggerProcess(tracker) if apart else None
         self._switch_interval = sys.getswitchinterval()
         if apart:  # or the other process would sit idle while this thread waits its turn
             sys.setswitchinterval(2e-4)
@@ -40,7 +40,7 @@ class Courier:
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """For deliveries: `function(tracker, *arguments)`."""
         return (
-            self._scribe.call(function, *arguments) if self._scribe else function(self._tracker, *arguments)
+            self._process.call(function, *arguments) if self._process else function(self._tracker, *arguments)
         )
 
     def send(self, delivery: Delivery) -> None:
@@ -72,8 +72,8 @@ class Courier:
             self._change.notify_all()
         self._thread.join(LAST_CALL)
         sys.setswitchinterval(self._switch_interval)
-        if self._scribe:
-            self._scribe.close()
+        if self._process:
+            self._process.close()
         if self._tracker.database:
             checkpoint(self._tracker.database)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from study.config.section import Section
+from study.components.section import Section
 
 
 class Range(Section):
