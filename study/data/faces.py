@@ -38,6 +38,8 @@ class Faces:
     """Sentences on what the reader skipped or decided."""
     originals: str = ""
     """A digest of the stills that were resized, as they were before: shrinking can hide a changed pixel."""
+    clips: tuple[str, ...] | None = None
+    """The source of the clip that each sample was cut from, and "" for a still. None without clips."""
 
     @property
     def shape(self) -> tuple[int, int]:

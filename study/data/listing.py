@@ -22,6 +22,8 @@ class Entry:
     split: str | None = None
     fingerprint: str | None = None
     """Of its first frame as stored, if `read` gives it resized."""
+    clip: str = ""
+    """The source of the clip, if this is a run cut from one."""
 
 
 @dataclass

@@ -29,7 +29,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
     samples = _cut_clips(_by_person(listing.entries, options), frames, options.size, notes)
     positions = _positions(samples)
     conditions = [s.condition or str(place) for s, place in zip(samples, positions[:, 0], strict=True)]
-    keep = choose_images(positions, conditions, options.images)
+    keep = choose_images(positions, conditions, options.images, "data.images")
     kept = [samples[index] for index in keep]
     people = {person: label for label, person in enumerate(dict.fromkeys(s.person for s in kept))}
     if absent := list(dict.fromkeys(s.person for s in samples if s.person not in people)):
@@ -57,6 +57,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         splits=splits or None,
         notes=tuple(notes),
         originals=originals,
+        clips=tuple(sample.clip for sample in kept) if any(sample.clip for sample in kept) else None,
     )
 
 
@@ -89,7 +90,9 @@ def _cut_clips(
         for start in range(0, len(clip) - frames + 1, frames):
             source = f"{entry.source}:{start + 1}-{start + frames}"
             read = partial(iter, clip[start : start + frames])
-            samples.append(replace(entry, source=source, read=read, fingerprint=fingerprints[start]))
+            samples.append(
+                replace(entry, source=source, read=read, fingerprint=fingerprints[start], clip=entry.source)
+            )
         limits.IMAGES.check(len(samples), "The data")
     if short and not any(sample.is_clip for sample in samples):
         raise InputError(f"camera.frames is {frames}, but every clip has fewer frames: {some(short)}.")

@@ -65,6 +65,10 @@ class DataOptions(Layout):
     """Real low-resolution probes, which have no ground truth."""
     probe_layout: Layout | None = None
     """Where theirs differs from that of `path`."""
+    prior: Path | tuple[Path, ...] | None = None
+    """A separate set that trains the prior, given like `path`."""
+    prior_layout: Layout | None = None
+    """Where its layout differs from that of `path`."""
     size: tuple[int, int] | None = None
     """Height and width that every face is resized to."""
     subjects: int | tuple[str, ...] | None = None
@@ -72,7 +76,7 @@ class DataOptions(Layout):
     images: int | tuple[int | str, ...] | None = None
     """Each person's first so many images, or a list of positions, ranges and conditions."""
 
-    @field_validator("path", mode="before")
+    @field_validator("path", "prior", mode="before")
     @classmethod
     def _paths(cls, value: object) -> object:
         paths = value if isinstance(value, list | tuple) else [value]

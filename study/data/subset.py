@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,9 +24,12 @@ def choose_people(people: list[str], subjects: int | tuple[str, ...] | None) -> 
 
 
 def choose_images(
-    positions: np.ndarray, conditions: list[str], images: int | tuple[int | str, ...] | None
+    positions: np.ndarray, conditions: Sequence[str], images: int | Sequence[int | str] | None, key: str
 ) -> np.ndarray:
-    """The indices of the samples to keep; `positions` is as in `Faces`."""
+    """The indices of the samples that a count, or a list of positions, ranges and conditions, selects.
+
+    `positions` and `conditions` are as in `Faces`. An item that matches nothing is refused, naming `key`.
+    """
     if images is None:
         return np.arange(len(positions))
     if isinstance(images, int):
@@ -36,7 +40,7 @@ def choose_images(
         if not matches.any():
             known = sorted({name for name in conditions if not name.isdigit()}, key=natural_key)
             raise InputError(
-                f"data.images has {item!r}, which matches no image. Positions run from 1 to "
+                f"{key} has {item!r}, which matches no image. Positions run from 1 to "
                 f"{positions.max()}, or back from -1"
                 + (f"; conditions are {some(known, 20)}." if known else ".")
             )
