@@ -52,7 +52,7 @@ def main() -> None:
         signal.signal(number, _interrupt)
     resume = (
         " Finished trials are kept: the same command resumes."
-        if {"sweep", "unpack"} & {*sys.argv[1:2]}
+        if {"sweep", "run-job"} & {*sys.argv[1:2]}
         else ""
     )
     try:

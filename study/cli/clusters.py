@@ -79,8 +79,8 @@ def stop(job: Job, address: Address = DASHBOARD) -> None:
     print(f"Job {job} has ended. Submitting the same sweep resumes it.")
 
 
-@app.command(hidden=True)
-def unpack(workspace: Path) -> None:
+@app.command("run-job", hidden=True)
+def run_job(workspace: Path) -> None:
     """What a submitted job runs on the head node."""
     from study.workflows import job
 
