@@ -11,8 +11,8 @@ from dashboards.comparison import comparison_chapter, pairs
 from dashboards.page import render
 from dashboards.study_chapter import study_chapter
 from study.errors import InputError, Stopped
-from study.files import write_whole
 from study.names import study_arguments
+from study.outputs import REPORT, REPORT_EXPORTS, OutputFile, OutputFolder
 from study.search.store import StudyRecord, read_study
 from study.summaries import ranking
 from study.tracking.records import SHEET_FILE
@@ -75,8 +75,13 @@ class _Runs:
             return None
 
 
-def write_report(workspace: Workspace, names: Sequence[str], out: Path, export: Path | None = None) -> Report:
-    _check(names, out, export)
+def write_report(
+    workspace: Workspace, names: Sequence[str], out: str | Path, export: str | Path | None = None
+) -> Report:
+    if not names:
+        raise InputError("name at least one study to report on")
+    output = OutputFile(out, REPORT)
+    folder = None if export is None else OutputFolder(export, REPORT_EXPORTS)
     records = [read_study(workspace, name) for name in dict.fromkeys(names)]
     runs = [_Runs(workspace, record) for record in records]
     compared = pairs(records)
@@ -87,12 +92,16 @@ def write_report(workspace: Workspace, names: Sequence[str], out: Path, export: 
             if own.problem:
                 chapters[-1].facts["Missing pictures"] = own.problem
     page = render(chapters).encode()
-    write_whole(out, page)
     exported = []
-    for chapter in chapters if export else ():
-        for name, content in chapter.files():
-            exported.append(Path(export or "", chapter.folder if compared else "", name))
-            write_whole(exported[-1], content)
+    if folder:  # first, since it may still refuse a name
+        exported = folder.write(
+            {
+                str(Path(chapter.folder if compared else "", name)): content
+                for chapter in chapters
+                for name, content in chapter.files()
+            }
+        )
+    output.write(page)
     for own in runs:
         own.attach("comparison.html" if compared else "report.html", page)
     notes = [
@@ -100,16 +109,7 @@ def write_report(workspace: Workspace, names: Sequence[str], out: Path, export: 
         for record, own in zip(records, runs, strict=True)
         if own.problem
     ]
-    return Report(out, chapters[0].answer, chapters[0].warnings, compared, exported, notes)
-
-
-def _check(names: Sequence[str], out: Path, export: Path | None) -> None:
-    if not names:
-        raise InputError("name at least one study to report on")
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; name the report's file, such as {out / 'report.html'}")
-    if export and export.exists() and not export.is_dir():
-        raise InputError(f"{export} is a file, and the exports need a folder")
+    return Report(output.path, chapters[0].answer, chapters[0].warnings, compared, exported, notes)
 
 
 def _commands(record: StudyRecord, workspace: Workspace) -> str:

@@ -2,12 +2,13 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from study.errors import InputError
-from study.files import write_whole
+from study.files import make_folder, write_whole
 from study.formats import WORKSPACE_FORMAT, check_format
 from study.names import slug
 from study.urls import UNENCODED, address, without_password
@@ -49,8 +50,17 @@ class Workspace:
         return cls(folder, storage, tracking or os.environ.get("MLFLOW_TRACKING_URI") or None)
 
     def create(self) -> None:
-        if not (self.path / "fsr.json").exists():
-            write_whole(self.path / "fsr.json", json.dumps({"format": WORKSPACE_FORMAT}).encode())
+        """A new workspace holds faces, so it is closed to other users."""
+        if (self.path / "fsr.json").exists():
+            return
+        make_folder(self.path, private=True)
+        if not any(self.path.iterdir()):
+            with suppress(PermissionError):  # it is another user's
+                self.path.chmod(0o700)
+        if self.path.stat().st_mode & 0o077:  # it has other uses, so close only what fsr keeps in it
+            for part in ("artifacts", "cache", "papers", "studies"):
+                make_folder(self.path / part, private=True)
+        write_whole(self.path / "fsr.json", json.dumps({"format": WORKSPACE_FORMAT}).encode())
 
     @property
     def cache(self) -> Path:

@@ -72,15 +72,17 @@ def data(
     from study.data.describe import contact_sheet, describe
     from study.data.listing import some
     from study.data.load import load
+    from study.outputs import SHEET, OutputFile, sheet_png
 
+    output = OutputFile(sheet, SHEET) if sheet else None
     paths = [item for item in arguments or () if "=" not in item or Path(item).exists()]
     keys = [item for item in arguments or () if item not in paths]
     overrides = [item if "." in item.partition("=")[0] else f"data.{item}" for item in keys]
     where = None if not paths or (paths == ["orl"] and not Path("orl").exists()) else paths
     config = read_config({"data": {"path": where}, "method": {"name": "bicubic"}}, overrides)
     faces = load(config.data, config.camera.frames)
-    if sheet:
-        contact_sheet(faces).save(sheet, "PNG")
+    if output:
+        output.write(sheet_png(contact_sheet(faces)))
     facts = describe(faces)
     if as_json:
         return print_json(facts)

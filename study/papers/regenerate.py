@@ -11,6 +11,7 @@ from study.config.reading import read_config
 from study.errors import InputError
 from study.execution.choice import executor_for
 from study.files import write_whole
+from study.outputs import PAPER_FIGURES, OutputFolder
 from study.papers.bench import HIGH_RESOLUTION, Bench, Point
 from study.papers.claims import as_markdown
 from study.papers.gunturk import Gunturk
@@ -22,6 +23,17 @@ from study.tracking.tracker import RunRecord, Tracker
 from study.workspace import DEFAULT, Place, workspace_for
 
 PAPERS: dict[str, type[Gunturk | Kim]] = {"gunturk": Gunturk, "kim": Kim}
+_FILE_PATTERNS = {
+    "gunturk": [
+        "fig[3-7].png",
+        "fig[3-7].pdf",
+        "fig[3567].csv",
+        "recognition.csv",
+        "claims.csv",
+        "claims.md",
+    ],
+    "kim": ["fig[1-3].png", "fig[1-3].pdf", "fig[23].csv", "claims.csv", "claims.md"],
+}
 
 
 def regenerate(
@@ -39,11 +51,11 @@ def regenerate(
     if config.method["name"] != paper:
         raise BadKey("method.name", f"the paper's claims are about {paper}; `fsr run` scores other methods")
     place = workspace_for(workspace, config)
-    folder = Path(out).expanduser().resolve() if out else place.path / "papers" / paper
+    chosen = None if out is None else OutputFolder(out, PAPER_FIGURES, _FILE_PATTERNS[paper])
+    folder = chosen.path.resolve() if chosen else place.path / "papers" / paper
     tracker, bench = Tracker(place), Bench(config)
     experiments = PAPERS[paper](config, bench)
     place.create()
-    folder.mkdir(parents=True, exist_ok=True)
     run_ids: list[str] = []
 
     def deliver(record: RunRecord, first: bool) -> None:
@@ -60,8 +72,11 @@ def regenerate(
         claims = experiments.claims()
         rows = [asdict(claim) for claim in claims]
         files |= {"claims.csv": as_csv(rows).encode(), "claims.md": as_markdown(claims).encode()}
-        for name, content in files.items():
-            write_whole(folder / name, content)
+        if chosen:
+            chosen.write(files)
+        else:
+            for name, content in files.items():
+                write_whole(folder / name, content)
         summary = RunRecord(key, "figures and claims", {}, {}, {"fsr.role": "paper"}, files)
         queue.send(partial(deliver, summary))
         is_logged = queue.wait()

@@ -9,7 +9,9 @@ import numpy as np
 from PIL import Image
 
 from study.errors import InputError
+from study.files import replacing
 from study.model import Model
+from study.outputs import writable_folder
 
 Named = Sequence[tuple[str, np.ndarray]]
 
@@ -30,14 +32,15 @@ def identify(model: Model, inputs: Named, top: int) -> list[dict[str, Any]]:
 
 def reconstruct(model: Model, inputs: Named, out: Path) -> list[dict[str, str]]:
     """Writes a PNG for each input, in the inputs' own layout, and never over an existing file."""
+    out = writable_folder(out, "reconstructed faces")
     sources = [Path(source).absolute() for source, _ in inputs]
     root = os.path.commonpath([source.parent for source in sources])
     targets = [out / f"{source.relative_to(root)}-fsr.png".replace(":", "_") for source in sources]
-    if taken := next((target for target in targets if target.exists()), None):
+    if taken := next((target for target in targets if os.path.lexists(target)), None):
         raise InputError(f"{taken} exists already; choose another --out")
     for target, face in zip(targets, _each(model.reconstruct, inputs), strict=True):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(face).save(target)
+        with replacing(target, private=True) as draft:
+            Image.fromarray(face).save(draft)
     return [
         {"source": source, "output": str(target)} for (source, _), target in zip(inputs, targets, strict=True)
     ]

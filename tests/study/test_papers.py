@@ -30,7 +30,7 @@ def test_gunturks_figures_claims_and_logged_runs_agree(home, monkeypatch):
     assert {f"fig{number}.{kind}" for number in range(3, 8) for kind in ("png", "pdf")} <= set(
         result["files"]
     )
-    assert sorted(path.name for path in Path("figures").iterdir()) == result["files"]
+    assert sorted(path.name for path in Path("figures").glob("[!.]*")) == result["files"]
     assert rows(result, "claims.csv") == result["claims"]
     assert {row["Face-space dimension"] for row in rows(result, "fig5.csv")} == {"5", "30"}
     assert [row["published_rate"] for row in rows(result, "recognition.csv")] == ["0.44", "0.74", "0.79"]
