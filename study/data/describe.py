@@ -1,6 +1,5 @@
 """What a data set holds, in numbers and as a picture."""
 
-import hashlib
 from collections import Counter, defaultdict
 from importlib.metadata import distribution
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from study.data.copies import photo_ids
 from study.data.faces import Faces
 from study.data.listing import natural_key, some
 from study.data.pixels import resized
@@ -20,10 +20,10 @@ _LONGEST_NAME = 32
 def describe(faces: Faces) -> dict[str, Any]:
     """Plain values, ready for JSON."""
     counts = np.bincount(faces.labels)
-    groups = _identical(faces)
+    groups = _copies(faces)
     notes = list(faces.notes)
     if shared := [" = ".join(faces.sources[i] for i in g) for g in groups if len(set(faces.labels[g])) > 1]:
-        notes.append(f"Identical images belong to different people: {some(shared)}.")
+        notes.append(f"Copies of one photo belong to different people: {some(shared)}.")
     if alone := [person for person, count in zip(faces.people, counts, strict=True) if count == 1]:
         notes.append(f"People with one image, too few for a gallery and a probe: {some(alone)}.")
     return {
@@ -65,11 +65,11 @@ def contact_sheet(faces: Faces) -> Image.Image:
     return sheet
 
 
-def _identical(faces: Faces) -> list[list[int]]:
-    """Groups of samples with the same still."""
+def _copies(faces: Faces) -> list[list[int]]:
+    """Groups of samples that are the same photo."""
     groups = defaultdict(list)
-    for index, still in enumerate(faces.pixels[:, 0]):
-        groups[hashlib.sha256(still.tobytes()).digest()].append(index)
+    for index, photo in enumerate(photo_ids(faces)[0]):
+        groups[photo].append(index)
     return [group for group in groups.values() if len(group) > 1]
 
 
