@@ -28,7 +28,7 @@ from study.evaluation import stages
 from study.execution.ray_session import ray_session
 from study.methods.kim import Kim
 from study.recognizers.fisherfaces import Fisherfaces
-from study.tracking.tracker import PRIVATE
+from study.tracking.settings import PRIVATE
 
 PAPER = {"lambda": 0.05, "omega": 0.7, "beta": 0.3, "psf_sigma": 1.5, "dimension": 100}
 Result = tuple[dict[str, float], np.ndarray]

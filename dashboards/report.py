@@ -1,7 +1,7 @@
 """Writing the report of one study or several, and logging it with them."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -53,14 +53,16 @@ class _Runs:
             wanted |= {"mistakes": (record.best, verdict.MISTAKES_FILE)} if record.result["mistakes"] else {}
         if len(leaders := ranking(record, "method")) > 1 or not record.result:
             wanted |= {f"trial {one['best']}": (record.trials[one["best"]], SHEET_FILE) for one in leaders}
-        found = {name: self._try("fetch", trial.run_id, file) for name, (trial, file) in wanted.items()}
+        found = {
+            name: self._try(self._tracker.fetch, trial.run_id, file) for name, (trial, file) in wanted.items()
+        }
         return {name: png for name, png in found.items() if png}
 
     def attach(self, name: str, page: bytes) -> None:
-        if self._record.best:
-            self._try("attach", self._record.best.run_id, {name: page})
+        if self._record.best and not self._tracker.is_read_only:
+            self._try(self._tracker.attach, self._record.best.run_id, {name: page})
 
-    def _try(self, verb: str, run_id: str | None, what: Any) -> Any:
+    def _try(self, method: Callable[[str, Any], Any], run_id: str | None, what: Any) -> Any:
         """After a server has failed once it is not asked again, since each try may take long."""
         if self.problem and not self._tracker.database:
             return None
@@ -68,8 +70,7 @@ class _Runs:
             self.problem = "MLflow lacks some of its runs."
             return None
         try:
-            with self._tracker.errors():
-                return getattr(self._tracker, verb)(run_id, what)
+            return method(run_id, what)
         except Stopped as error:
             self.problem = str(error)
             return None

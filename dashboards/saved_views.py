@@ -14,7 +14,7 @@ from study.config.yaml_text import parse
 from study.search.store import StudyRecord
 from study.summaries import ranking
 from study.tracking.records import IMAGE_KEY
-from study.tracking.tracker import Tracker
+from study.tracking.tracker import LoggedRun, Tracker
 from study.workflows.study_runs import MERIT, chart_param
 
 STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
@@ -49,9 +49,9 @@ def study_views(record: StudyRecord) -> list[View]:
     return [_view(name, **facts) for name in STUDY_VIEWS]
 
 
-def single_run_views(runs: list[Any]) -> list[View]:
-    """The columns are the params that MLflow's `runs` give several values."""
-    values = Counter(key for key, _ in {item for run in runs for item in run.data.params.items()})
+def single_run_views(runs: list[LoggedRun]) -> list[View]:
+    """The columns are the params that vary among the `runs`."""
+    values = Counter(key for key, _ in {item for run in runs for item in run.params.items()})
     varying = sorted(key for key, count in values.items() if count > 1 and not key.endswith(".name"))
     return [_view("runs", varying=varying)]
 
@@ -111,8 +111,8 @@ def study_view_tags(record: StudyRecord) -> dict[str, str]:
     return _tags(study_views(record))
 
 
-def install(tracker: Tracker, experiment: Any, views: list[View]) -> dict[str, str]:
-    """Save the views in MLflow's `experiment`. Returns, by name, their links from the server's root."""
-    tracker.tag_experiment(experiment.name, _tags(views))
-    page = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+def install(tracker: Tracker, experiment_id: str, views: list[View]) -> dict[str, str]:
+    """Save the views in the experiment. Returns, by name, their links from the server's root."""
+    tracker.tag_experiment(experiment_id, _tags(views))
+    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
     return {view.name: f"{page}&viewStateShareKey={view.key}&compareRunsMode={view.mode}" for view in views}

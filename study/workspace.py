@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from study.errors import InputError
 from study.files import make_folder, write_whole
@@ -39,9 +39,13 @@ class Workspace:
     def at(
         cls, path: str | Path = DEFAULT, storage: str | None = None, tracking: str | None = None
     ) -> "Workspace":
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"the workspace should be a path, not {path!r:.60}")
         folder = Path(path).expanduser().resolve()
         if folder.exists() and not folder.is_dir():
             raise InputError(f"the workspace {folder} is a file, and should be a folder")
+        if folder.exists() and not os.access(folder, os.R_OK | os.X_OK):
+            raise InputError(f"the workspace {folder} is closed to you; its owner can open it with chmod")
         if (folder / "fsr.json").exists():
             check_format(
                 _read(folder / "fsr.json").get("format"), f"the workspace {folder}", WORKSPACE_FORMAT
@@ -51,6 +55,10 @@ class Workspace:
 
     def create(self) -> None:
         """A new workspace holds faces, so it is closed to other users."""
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise InputError(
+                f"the workspace {self.path} is read-only; copy it, or choose another --workspace"
+            )
         if (self.path / "fsr.json").exists():
             return
         make_folder(self.path, private=True)
@@ -74,14 +82,18 @@ class Workspace:
         return self.path / "studies" / slug(study)
 
     def studies(self) -> list[str]:
-        return sorted(_read(path)["name"] for path in self.path.glob("studies/*/study.json"))
+        """Their names. A study whose name cannot be read goes by that of its folder."""
+        return sorted(map(_study_name, self.path.glob("studies/*/study.json")))
 
     def of(self, study: str) -> "Workspace":
         """With the servers that `study` was started on. A URL given for the same one may add its password."""
         note = self.folder(study) / "study.json"
         if not note.exists():
+            for other in self.path.glob("studies/*/study.json"):
+                if other.parent.name == study:  # how `studies` lists one whose name cannot be read
+                    _read_note(other)
             return self
-        known = _read(note)
+        known = _read_note(note)
 
         def server(own: str | None, given: str | None) -> str | None:
             return given if own and given and address(own) == address(given) else own
@@ -95,11 +107,30 @@ class Workspace:
         write_whole(self.folder(study) / "study.json", json.dumps({"name": study, **servers}).encode())
 
 
-def _read(path: Path) -> dict[str, str]:
+def _read(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError):
-        raise InputError(f"{path} is damaged; restore it from a copy") from None
+        raise _damaged(path) from None
+
+
+def _read_note(path: Path) -> dict[str, Any]:
+    """A study's name, and the servers that it was started on."""
+    match note := _read(path):
+        case {"name": str(), "storage": str() | None, "tracking": str() | None}:
+            return note
+    raise _damaged(path)
+
+
+def _study_name(note: Path) -> str:
+    try:
+        return _read_note(note)["name"]
+    except (InputError, OSError):
+        return note.parent.name
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged; restore it from a copy")
 
 
 Place = str | Path | Workspace

@@ -21,9 +21,14 @@ def studies(workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
         return print_json(rows)
     counts = ["study", "complete", "pruned", "failed"]
     cells = (
-        [*map(row.get, counts), percent(row["validation_rate"]), percent(row["test_rate"])] for row in rows
+        [*map(row.get, counts), percent(row["validation_rate"]), percent(row["test_rate"])]
+        for row in rows
+        if not row.get("problem")
     )
     show_table([*counts, "validation", "test"], cells)
+    for row in rows:
+        if row.get("problem"):
+            print(f"{row['study']} cannot be read: {row['problem']}")
 
 
 @app.command()

@@ -17,11 +17,22 @@ from study.errors import InputError, Stopped, redact
 from study.workspace import Workspace
 
 JOURNAL = "optuna.log"
+_CONNECTION: dict[str, Any] = {"connect_timeout": 10, "prepare_threshold": None}
+"""No prepared statements, since a pooler such as PgBouncer may give each transaction another connection."""
+_LOCK_SETTINGS = """
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;  -- holds no snapshot, which would keep vacuum back
+    SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL tcp_keepalives_idle = 30;  -- these free the lock of a driver whose machine has vanished
+    SET LOCAL tcp_keepalives_interval = 10;
+    SET LOCAL tcp_keepalives_count = 3
+"""
 
 
-class _MendingLock:
-    """The journal's only writer holds the study's lock already. What is left to do before each append is to
-    cut off a line that a kill or a full disk has torn."""
+class _TornLineRemover:
+    """Stands in for Optuna's lock on the journal, whose only writer holds the study's lock already.
+
+    Before each append it removes a last line that a kill or a full disk has left unfinished.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -40,14 +51,23 @@ class _MendingLock:
 def open_storage(workspace: Workspace, study: str = "") -> optuna.storages.BaseStorage:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     if workspace.storage:
-        with storage_errors():
-            options = {"connect_args": {"connect_timeout": 10}, "pool_pre_ping": True}
-            return optuna.storages.RDBStorage(_postgres_url(workspace.storage, "+psycopg"), options)
+        return _open_postgres(workspace.storage)
     path = workspace.folder(study) / JOURNAL
     try:
-        return JournalStorage(JournalFileBackend(str(path), _MendingLock(path)))  # type: ignore[arg-type]
-    except (ValueError, KeyError, TypeError):
+        return JournalStorage(JournalFileBackend(str(path), _TornLineRemover(path)))  # type: ignore[arg-type]
+    except (ValueError, LookupError, TypeError, AttributeError, AssertionError):
         raise InputError(f"{path} is damaged before its last line; restore it from a copy") from None
+
+
+def _open_postgres(url: str) -> optuna.storages.BaseStorage:
+    options = {"connect_args": _CONNECTION, "pool_pre_ping": True}
+    with storage_errors():
+        try:
+            return optuna.storages.RDBStorage(_postgres_url(url, "+psycopg"), options)
+        except RuntimeError as error:  # Optuna's advice says whether the tables are older or newer
+            raise Stopped(
+                redact(f"the storage's tables are from another version of Optuna. {error}")
+            ) from None
 
 
 def _postgres_url(url: str, driver: str = "") -> str:
@@ -61,12 +81,21 @@ def _postgres_url(url: str, driver: str = "") -> str:
 def storage_errors() -> Iterator[None]:
     try:
         yield
+    except (KeyError, InputError, Stopped):  # these need no look at the drivers, which are slow to import
+        raise
     except Exception as error:
         cause = error.__cause__ if isinstance(error, optuna.exceptions.StorageInternalError) else error
-        if not type(cause).__module__.startswith(("sqlalchemy", "psycopg")):
+        if not _is_database_error(cause):
             raise
         reason = str(getattr(cause, "orig", cause)).strip().splitlines()[0]
         raise Stopped(redact(f"Optuna's PostgreSQL storage failed: {reason}")) from None
+
+
+def _is_database_error(error: object) -> bool:
+    import psycopg
+    from sqlalchemy.exc import SQLAlchemyError
+
+    return isinstance(error, SQLAlchemyError | psycopg.Error)
 
 
 @contextmanager
@@ -90,16 +119,14 @@ def sole_driver(workspace: Workspace, study: str) -> Iterator[Callable[[], None]
 
 
 def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> Callable[[], None]:
+    """The lock belongs to a transaction that stays open. A pooler shares sessions, but never those."""
     import psycopg
 
-    # The server's keepalives free the lock of a driver whose machine has vanished.
-    keepalive = "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
-    connection: Any = psycopg.connect(
-        url, autocommit=True, application_name=me, connect_timeout=10, options=keepalive
-    )
+    connection: Any = psycopg.connect(url, application_name=me, **_CONNECTION)
     stack.callback(connection.close)
+    connection.execute(_LOCK_SETTINGS)
     key = int(hashlib.sha1(study.encode()).hexdigest()[:7], 16)
-    if not connection.execute("SELECT pg_try_advisory_lock(%s)", [key]).fetchone()[0]:
+    if not connection.execute(f"SELECT pg_try_advisory_xact_lock({key})").fetchone()[0]:
         holder = "SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE objid = %s"
         raise _taken(study, (connection.execute(holder, [key]).fetchone() or ["another process"])[0])
 

@@ -1,29 +1,68 @@
-"""An MLflow plugin that lets a SQLite store's artifacts move with it.
+"""A run's files.
 
-MLflow records a local artifact folder by its absolute path. `mlflow-artifacts:/` locations are
-relative, but only a server resolves them. This resolves them for a SQLite client too, to the folder
-`artifacts` beside the database: the one that `mlflow ui --artifacts-destination` is given.
+MLflow records a local artifact folder by its absolute path, which a move breaks. So a database's experiments
+get `mlflow-artifacts:/` locations, which are relative. A server resolves them against its
+`--artifacts-destination`; this module resolves them against the folder `artifacts` beside the database.
 """
 
+import tempfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlparse
+
+from study.files import make_folder, write_whole
+from study.tracking import internals
+from study.tracking.connection import Connection
+from study.tracking.failures import Refused
+
+RELATIVE = "mlflow-artifacts:/"
 
 
-def database_of(tracking_uri: str | None) -> Path | None:
-    if not (tracking_uri and tracking_uri.startswith("sqlite:///")):
-        return None
-    return Path(unquote(tracking_uri.removeprefix("sqlite:///").partition("?")[0])).absolute()
+def artifacts_folder(database: Path) -> Path:
+    return database.parent / "artifacts"
 
 
-def repository(artifact_uri: str, tracking_uri: str | None = None, registry_uri: str | None = None) -> Any:
-    from mlflow import get_tracking_uri
-    from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
-    from mlflow.store.artifact.mlflow_artifacts_repo import MlflowArtifactsRepository
-    from mlflow.utils.uri import validate_path_is_safe
+def run_files(connection: Connection, artifact_uri: str) -> "LocalFiles | RemoteFiles":
+    relative = artifact_uri.removeprefix(RELATIVE)
+    if not connection.database or relative == artifact_uri or relative.startswith("/"):
+        uris = map(connection.with_login, (artifact_uri, connection.uri))
+        return RemoteFiles(internals.artifact_repository(*uris))
+    if ".." in Path(relative).parts:
+        raise Refused(f"the artifact location {artifact_uri} leaves the workspace")
+    return LocalFiles(artifacts_folder(connection.database), relative)
 
-    location = urlparse(artifact_uri)
-    if location.netloc or not (database := database_of(tracking_uri or get_tracking_uri())):
-        return MlflowArtifactsRepository(artifact_uri, tracking_uri, registry_uri)
-    folder = database.parent / "artifacts" / validate_path_is_safe(location.path.lstrip("/"))
-    return LocalArtifactRepository(folder.as_uri())
+
+class LocalFiles:
+    def __init__(self, root: Path, relative: str) -> None:
+        self._root, self._folder = root, root / relative
+
+    def write(self, files: dict[str, bytes]) -> None:
+        make_folder(self._root, private=True)
+        for name, content in files.items():
+            write_whole(self._folder / name, content)
+
+    def read(self, name: str) -> bytes:
+        return (self._folder / name).read_bytes()
+
+    def has(self, name: str) -> bool:
+        return (self._folder / name).is_file()
+
+
+class RemoteFiles:
+    """On a server, or wherever else MLflow keeps artifacts."""
+
+    def __init__(self, repository: Any) -> None:
+        self._repository = repository
+
+    def write(self, files: dict[str, bytes]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in files.items():
+                write_whole(Path(folder, name), content)
+            self._repository.log_artifacts(folder)
+
+    def read(self, name: str) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(self._repository.download_artifacts(name, folder)).read_bytes()
+
+    def has(self, name: str) -> bool:
+        listed = self._repository.list_artifacts(name.rpartition("/")[0] or None)
+        return any(one.path == name for one in listed)

@@ -8,18 +8,24 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from study.errors import Stopped, redact
+from study.errors import Stopped
 from study.tracking.tracker import Tracker
+from study.workspace import Workspace
+
+_PACKAGE_ROOT = str(Path(__file__).parents[2])
 
 
 class LoggerProcess:
     """Speaks to its own child over a pipe. The child ends the moment that the pipe closes."""
 
-    def __init__(self, tracker: Tracker) -> None:
-        self._tracker = tracker
-        self._environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # This package comes first and the current folder not at all: a user may have a `study.py`.
+        others = [entry for entry in sys.path if Path(entry).resolve() != Path.cwd()]
+        self._environment = os.environ | {"PYTHONPATH": os.pathsep.join([_PACKAGE_ROOT, *others])}
         self._child = self._start()
 
     def _start(self) -> Any:
@@ -31,7 +37,7 @@ class LoggerProcess:
             env=self._environment,
             start_new_session=True,  # Ctrl-C is for the driver, which lets the last write finish
         )
-        pickle.dump(self._tracker, child.stdin)
+        pickle.dump(self._workspace, child.stdin)
         return child
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -40,7 +46,10 @@ class LoggerProcess:
             self._child = self._start()
         pickle.dump((function, arguments), self._child.stdin)
         self._child.stdin.flush()
-        result = pickle.load(self._child.stdout)
+        try:
+            result = pickle.load(self._child.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            raise Stopped("the process that logs to MLflow has ended") from None
         if isinstance(result, Stopped):
             raise result
         return result
@@ -63,14 +72,14 @@ def _serve() -> None:
             os._exit(0)  # at once: a late write could double a run that the next driver makes
 
     threading.Thread(target=listen, daemon=True).start()
-    tracker = messages.get()
+    tracker = Tracker(messages.get())
     while True:
         function, arguments = messages.get()
         try:
             with tracker.errors():
                 result = function(tracker, *arguments)
-        except Exception as error:
-            result = Stopped(redact(error))
+        except Stopped as error:
+            result = error
         pickle.dump(result, answers)
         answers.flush()
 

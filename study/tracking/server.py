@@ -4,61 +4,72 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 from collections import deque
-from collections.abc import Iterator
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import psutil
 
 from study.errors import Stopped
+from study.tracking.artifacts import artifacts_folder
+from study.tracking.settings import PRIVATE
 from study.tracking.sqlite_file import sqlite_uri
-from study.tracking.tracker import PRIVATE
 
 HOST, PORT = "127.0.0.1", 5000
 LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false", "PATH": ""}
 """If MLflow finds `docker` on the path, it calls Docker's daemon as it starts."""
-_TETHER = 'exec 3<&0; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" </dev/null'
-"""Runs a command, and kills its process group once the input closes: when we end, however we end."""
+_KILL_AT_END_OF_INPUT = 'exec 3<&0; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec "$@" </dev/null'
+"""Runs a command, and kills its process group once its input closes, as it does however the parent ends."""
 
 
 class Server:
-    """Serves `database` and the artifacts beside it, on `port` or, if that is taken, on a free one.
+    """Serves `database` on `port` or, if that is taken, on a free one. Artifacts are by default beside it.
 
     It starts in the background on entry, and `ready` waits for it.
     """
 
-    def __init__(self, database: Path, port: int = PORT) -> None:
+    def __init__(self, database: Path, port: int = PORT, artifacts: Path | None = None) -> None:
         self._database, self._port = database, port
-        self._last_words: deque[str] = deque(maxlen=5)
+        self._artifacts = artifacts or artifacts_folder(database)
 
     def __enter__(self) -> Self:
         self._start(self._port)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._launcher.communicate()  # closes the tether, and reads until the last process has gone
+        self._launcher.stdin.close()
+        self._reader.join()  # the output ends with the last process
+        self._launcher.stdout.close()
+        self._launcher.wait()
 
     def ready(self) -> str:
-        """The server's address. Its own output is asked, since another server may answer on the port."""
-        while not any("Uvicorn running on" in line for line in self._output()):
-            if not any("address already in use" in line.lower() for line in self._last_words):
-                raise self._failure("did not start")
-            self.__exit__()
-            self._start(0)
+        """Waits until the server answers, and returns its address."""
+        while not (self._is_listening() and self._is_healthy()):
+            if self._launcher.poll() is not None:
+                self.__exit__()
+                if _free_port(self._port) == self._port:
+                    raise self._failure("did not start")
+                self._start(0)  # another program took the port in the meantime
+            time.sleep(0.1)
         self._launcher.kill()  # it would only wait for its worker, in 0.2 GB
         self._launcher.wait()
         return f"http://{HOST}:{self._port}"
 
     def wait(self) -> None:
         """Serve until interrupted."""
-        deque(self._output(), maxlen=0)
+        while self._reader.is_alive():  # an interrupted `join` would make later ones return at once
+            time.sleep(0.2)
         raise self._failure("ended")
 
     def _start(self, port: int) -> None:
         self._port = _free_port(port)
-        self._last_words.clear()
         options = {
             "backend-store-uri": sqlite_uri(self._database),
-            "artifacts-destination": (self._database.parent / "artifacts").as_uri(),
+            "artifacts-destination": self._artifacts.as_uri(),
             "host": HOST,
             "port": self._port,
             "workers": 1,
@@ -66,8 +77,8 @@ class Server:
         }
         command = [sys.executable, "-m", "mlflow", "server", *(f"--{k}={v}" for k, v in options.items())]
         inherited = {name: value for name, value in os.environ.items() if "MLFLOW_" not in name}
-        self._launcher = subprocess.Popen(
-            ["/bin/sh", "-c", _TETHER, "fsr-ui", *command],
+        self._launcher: Any = subprocess.Popen(
+            ["/bin/sh", "-c", _KILL_AT_END_OF_INPUT, "fsr-ui", *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -76,14 +87,31 @@ class Server:
             env=inherited | PRIVATE | LEAN,
             start_new_session=True,
         )
+        self._last_lines: deque[str] = deque(maxlen=5)
+        self._reader = threading.Thread(
+            target=self._last_lines.extend, args=[self._launcher.stdout], daemon=True
+        )
+        self._reader.start()
 
-    def _output(self) -> Iterator[str]:
-        for line in self._launcher.stdout or ():
-            self._last_words.append(line.rstrip())
-            yield line
+    def _is_listening(self) -> bool:
+        """Whether the port is this server's: another server could answer on it too."""
+        with suppress(psutil.Error):
+            return any(
+                one.status == psutil.CONN_LISTEN and one.laddr.port == self._port
+                for process in psutil.Process(self._launcher.pid).children(recursive=True)
+                for one in process.net_connections("tcp4")
+            )
+        return False
+
+    def _is_healthy(self) -> bool:
+        with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, self._port, 5)) as connection:
+            connection.request("GET", "/health")
+            return connection.getresponse().status == 200
+        return False
 
     def _failure(self, what: str) -> Stopped:
-        return Stopped("\n  ".join([f"MLflow's server {what}; its last words:", *self._last_words]))
+        lines = [line.rstrip() for line in self._last_lines]
+        return Stopped("\n  ".join([f"MLflow's server {what}; its output ends:", *lines]))
 
 
 def _free_port(wanted: int) -> int:

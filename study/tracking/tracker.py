@@ -1,34 +1,31 @@
-"""Reading and writing MLflow through its client. Every write can be repeated without harm."""
+"""Reading and writing MLflow's runs. Every write can be repeated without harm."""
 
-import logging
-import os
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from filelock import FileLock
-
-from study.errors import InputError, Stopped, redact
-from study.files import replacing
-from study.names import slug
-from study.tracking.artifacts import database_of, repository
-from study.tracking.sqlite_file import choose_journal, client_uri, sqlite_uri
+from study.tracking import experiments
+from study.tracking.artifacts import run_files
+from study.tracking.connection import Connection
+from study.tracking.experiments import DISCARDED, ExperimentKey, StudyKey
+from study.tracking.failures import Refused, Unusable, as_stopped
+from study.tracking.settings import PRIVATE as PRIVATE
 from study.workspace import Workspace
 
-PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
-"""Without these MLflow contacts its makers."""
-NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
-"""MLflow's own retries can block for minutes, and can create a run twice."""
+UPLOAD_TRIES = 6
+"""Uploads that may fail in a row, while MLflow takes all else, before its artifact store counts as broken."""
+_PAGE = 1000
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class RunRecord:
+    """A run to write."""
+
     key: str
     """Made of hexadecimal digits, letters and dashes; one run has it."""
     name: str
@@ -41,158 +38,186 @@ class RunRecord:
     finished: float = field(default_factory=time.time)
 
 
-class Tracker:
-    """MLflow is imported when `client` is first used, which a sweep does in the background."""
+@dataclass(frozen=True)
+class LoggedRun:
+    """A run as MLflow has it."""
+
+    id: str
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+
+
+@dataclass(frozen=True)
+class LoggedExperiment:
+    id: str
+    name: str
+    tags: dict[str, str]
+
+
+def _uses_client(method: Callable[Concatenate["Tracker", P], T]) -> Callable[Concatenate["Tracker", P], T]:
+    @wraps(method)
+    def guarded(self: "Tracker", /, *arguments: P.args, **options: P.kwargs) -> T:
+        with self.errors():
+            return method(self, *arguments, **options)
+
+    return guarded
+
+
+class Tracker(Connection):
+    """Its methods raise `Stopped` if MLflow fails, and `Refused` if trying again cannot help."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.uri = workspace.tracking or sqlite_uri(workspace.database)
-        self.database = database_of(self.uri)
-        """None for a server."""
-        if not self.database:
-            self._address_server()
-        self._experiments: dict[str, str] = {}
+        super().__init__(workspace)
+        self.workspace = workspace
+        self._experiment_ids: dict[ExperimentKey, str] = {}
+        self._failed_uploads = 0
 
-    def _address_server(self) -> None:
-        url = urlsplit(self.uri)
-        if url.scheme not in ("http", "https"):
-            raise InputError("the MLflow URI should start with http://, https:// or sqlite:///")
-        for part, name in ((url.username, "USERNAME"), (url.password, "PASSWORD")):
-            if part:
-                os.environ[f"MLFLOW_TRACKING_{name}"] = unquote(part)
-        self.uri = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
-        os.environ.update(NO_RETRIES)
+    @_uses_client
+    def find_experiment(self, key: ExperimentKey) -> LoggedExperiment | None:
+        """None also if it has been deleted."""
+        found = experiments.find(self.client, key)
+        if not found or found.lifecycle_stage != "active":
+            return None
+        return LoggedExperiment(found.experiment_id, found.name, found.tags)
 
-    @cached_property
-    def client(self) -> Any:
-        os.environ.update(PRIVATE | {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"})
-        import mlflow
-        from mlflow.store.artifact.artifact_repository_registry import get_registered_artifact_repositories
+    @_uses_client
+    def latest_experiment(self, suffix: str) -> str | None:
+        """The name of the newest experiment that ends in `suffix`, which is never a user's text."""
+        found = self.client.search_experiments(filter_string=f"name LIKE '%{suffix}'", max_results=1)
+        return found[0].name if found else None
 
-        for name in ("mlflow", "alembic"):
-            logging.getLogger(name).setLevel(logging.CRITICAL)
-        get_registered_artifact_repositories()["mlflow-artifacts"] = repository  # type: ignore[assignment]
-        if not self.database:
-            return mlflow.MlflowClient(self.uri)
-        self.database.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.database.with_name(f".{self.database.name}.lock")):
-            if not self.database.exists():
-                with replacing(self.database) as draft:  # a kill must not leave half a schema
-                    mlflow.MlflowClient(sqlite_uri(draft))
-            choose_journal(self.database)
-        return mlflow.MlflowClient(client_uri(self.database))
+    @_uses_client
+    def experiment(self, key: ExperimentKey) -> str:
+        """The id of the experiment to log to, which is made or restored if need be."""
+        self._check_writable()
+        if key not in self._experiment_ids:
+            self._experiment_ids[key] = experiments.ensure(self.client, key, is_local=bool(self.database))
+        return self._experiment_ids[key]
 
-    @property
-    def is_empty(self) -> bool:
-        return self.database is not None and not self.database.exists()
-
-    @contextmanager
-    def errors(self) -> Iterator[None]:
-        """Tells MLflow's failures in one line."""
-        try:
-            yield
-        except Exception as error:
-            if not type(error).__module__.startswith(("mlflow", "sqlalchemy", "sqlite3", "requests")):
-                raise
-            reason = str(error).strip().splitlines()[0]
-            raise Stopped(redact(f"MLflow at {self.uri} failed: {reason:.300}")) from None
-
-    def find_experiment(self, name: str) -> Any:
-        return self.client.get_experiment_by_name(_experiment_name(name))
-
-    def experiment(self, name: str) -> str:
-        """The id of the experiment `name`, which is made or restored if need be."""
-        if name not in self._experiments:
-            if found := self.find_experiment(name):
-                if found.lifecycle_stage != "active":
-                    self.client.restore_experiment(found.experiment_id)
-                self._experiments[name] = found.experiment_id
-            else:
-                location = f"mlflow-artifacts:/{slug(name)}" if self.database else None
-                tags = {"mlflow.experimentKind": "custom_model_development"}
-                self._experiments[name] = self.client.create_experiment(
-                    _experiment_name(name), location, tags
-                )
-        return self._experiments[name]
-
-    def tag_experiment(self, name: str, tags: dict[str, str]) -> None:
+    @_uses_client
+    def tag_experiment(self, experiment_id: str, tags: dict[str, str]) -> None:
+        """Of a read-only database, only the temporary copy gets the tags."""
         for tag, value in tags.items():
-            self.client.set_experiment_tag(self.experiment(name), tag, value)
+            self.client.set_experiment_tag(experiment_id, tag, value)
 
-    def unmark_winner(self, experiment: str, study: str, winner: int) -> None:
+    @_uses_client
+    def runs(self, experiment: ExperimentKey, **tags: str) -> list[Any]:
+        """MLflow's own `Run`s with these `fsr.` tags, latest first. Values are never users' text."""
+        number = self._experiment_ids.get(experiment)
+        if not number:
+            if not (found := self.find_experiment(experiment)):
+                return []
+            number = found.id
+        if isinstance(experiment, StudyKey):  # release 0.1.0 could put two studies in one experiment
+            tags["study"] = experiment.id
+        wanted = " AND ".join(f"tags.`fsr.{name}` = '{value}'" for name, value in tags.items())
+        runs = list(page := self.client.search_runs([number], wanted, max_results=_PAGE))
+        while page.token:
+            runs += (
+                page := self.client.search_runs([number], wanted, max_results=_PAGE, page_token=page.token)
+            )
+        return runs
+
+    def find_runs(self, experiment: ExperimentKey, tags: Mapping[str, str]) -> list[LoggedRun]:
+        """`runs`, as plain values."""
+        return [_plain(run) for run in self.runs(experiment, **tags)]
+
+    @_uses_client
+    def find_run(self, run_id: str) -> LoggedRun | None:
+        run = experiments.get_run(self.client, run_id)
+        return run and _plain(run)
+
+    @_uses_client
+    def fetch(self, run_id: str, name: str) -> bytes:
+        return run_files(self, self.client.get_run(run_id).info.artifact_uri).read(name)
+
+    @_uses_client
+    def has_files(self, names: Mapping[str, Sequence[str]]) -> bool:
+        """Whether the first of these runs exists, and each has the named files. All are of one experiment."""
+        first = next(iter(names))
+        if not (run := experiments.get_run(self.client, first)):
+            return False
+        return all(
+            all(map(run_files(self, run.info.artifact_uri.replace(first, run_id)).has, own))
+            for run_id, own in names.items()
+        )
+
+    @_uses_client
+    def put(self, experiment: ExperimentKey, record: RunRecord, is_new: bool = False) -> str:
+        """Create or complete the run with the record's key. `is_new` saves looking for it."""
+        from mlflow.entities import Metric, Param, RunTag
+
+        number = self.experiment(experiment)
+        earlier = None if is_new else self._earlier(experiment, record)
+        tags = record.tags | {"fsr.key": record.key, "mlflow.runName": record.name}
+        run = earlier or self.client.create_run(number, _ms(record.started), tags)
+        metrics = [Metric(name, value, _ms(record.finished), 0) for name, value in record.metrics.items()]
+        params = [
+            Param(name, str(value)) for name, value in record.params.items() if name not in run.data.params
+        ]
+        late_tags = [RunTag(name, value) for name, value in tags.items() if earlier]
+        self.client.log_batch(run.info.run_id, metrics, params, late_tags, synchronous=True)
+        self.client.set_terminated(run.info.run_id, record.status, _ms(record.finished))
+        self._upload(run, record.files)  # last, so that a broken artifact store leaves the numbers whole
+        return run.info.run_id
+
+    @_uses_client
+    def attach(self, run_id: str, files: dict[str, bytes]) -> None:
+        self._check_writable()
+        self._upload(self.client.get_run(run_id), files)
+
+    @_uses_client
+    def unmark_winner(self, study: StudyKey, winner: int) -> None:
         """An extended study may have had another winner, with controls for that one's recogniser."""
-        for run in self.runs(experiment, study=study, role="winner"):
+        for run in self.runs(study, role="winner"):
             if run.data.tags["fsr.trial"] != str(winner):
                 run_id = run.info.run_id
                 self.client.update_run(run_id, name=run.info.run_name.removeprefix("winner "))
                 self.client.set_tag(run_id, "mlflow.note.content", "The winner until the study was extended.")
                 self.client.set_tag(run_id, "fsr.role", "trial")
-        for run in self.runs(experiment, study=study, role="control"):
+        for run in self.runs(study, role="control"):
             if run.data.tags["fsr.winner"] != str(winner):
-                self.client.delete_run(run.info.run_id)
+                self._discard(run)
+        for run in self.runs(study, role=DISCARDED):  # by a process that was killed halfway
+            self._discard(run)
 
-    def runs(self, experiment: str, **tags: str) -> list[Any]:
-        """The experiment's runs with these `fsr.` tags, latest first. Values are never users' text."""
-        if not (found := self.find_experiment(experiment)):
-            return []
-        wanted = " AND ".join(f"tags.`fsr.{name}` = '{value}'" for name, value in tags.items())
-        return list(self.client.search_runs([found.experiment_id], wanted))
+    def _earlier(self, experiment: ExperimentKey, record: RunRecord) -> Any:
+        """The run to complete. That of a failed attempt is discarded, since a run cannot lose a param."""
+        kept = None
+        for run in self.runs(experiment, key=record.key):
+            tags, is_same_attempt = run.data.tags, run.info.start_time == _ms(record.started)
+            has_failed = tags.get("fsr.state") == "failed"
+            is_outdated = has_failed and not (record.status == "FAILED" and is_same_attempt)
+            if is_outdated or tags.get("fsr.role") == DISCARDED:
+                self._discard(run)
+            else:
+                kept = kept or run
+        return kept
 
-    def has(self, run_id: str) -> bool:
-        try:
-            return bool(self.client.get_run(run_id))
-        except Exception as error:
-            if getattr(error, "error_code", None) != "RESOURCE_DOES_NOT_EXIST":
-                raise
-            return False
-
-    def put(self, experiment: str, record: RunRecord, is_new: bool = False) -> str:
-        """Create or complete the run with the record's key. `is_new` saves looking for it."""
-        from mlflow.entities import Metric, Param, RunTag
-
-        earlier = [] if is_new else self.runs(experiment, key=record.key)
-        tags = record.tags | {"fsr.key": record.key, "mlflow.runName": record.name}
-        late_tags = [RunTag(name, value) for name, value in tags.items() if earlier]
-        run = (
-            earlier[0]
-            if earlier
-            else self.client.create_run(self.experiment(experiment), _ms(record.started), tags)
-        )
-        run_id = run.info.run_id
-        metrics = [Metric(name, value, _ms(record.finished), 0) for name, value in record.metrics.items()]
-        params = [
-            Param(name, str(value)) for name, value in record.params.items() if name not in run.data.params
-        ]
-        self.client.log_batch(run_id, metrics, params, late_tags, synchronous=True)
-        self._upload(run, record.files)
-        self.client.set_terminated(run_id, record.status, _ms(record.finished))
-        return run_id
-
-    def attach(self, run_id: str, files: dict[str, bytes]) -> None:
-        self._upload(self.client.get_run(run_id), files)
-
-    def fetch(self, run_id: str, name: str) -> bytes:
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(
-                self._artifacts(self.client.get_run(run_id)).download_artifacts(name, folder)
-            ).read_bytes()
+    def _discard(self, run: Any) -> None:
+        self.client.set_tag(run.info.run_id, "fsr.role", DISCARDED)
+        self.client.delete_run(run.info.run_id)
 
     def _upload(self, run: Any, files: dict[str, bytes]) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, content in files.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
-            self._artifacts(run).log_artifacts(folder)
+        try:
+            run_files(self, run.info.artifact_uri).write(files)
+        except Exception as error:
+            self._failed_uploads += 1
+            failure = as_stopped(error, self.place)
+            if isinstance(failure, Refused) or (self._failed_uploads >= UPLOAD_TRIES and not self.database):
+                store = run.info.artifact_uri.partition(f"/{run.info.run_id}")[0]
+                raise Refused(f"{failure} (while storing files in {store})") from None
+            raise failure from None
+        self._failed_uploads = 0
 
-    def _artifacts(self, run: Any) -> Any:
-        """The client would fetch the run again for this, and then remember the place of a moved workspace."""
-        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-
-        return get_artifact_repository(run.info.artifact_uri, self.uri)
+    def _check_writable(self) -> None:
+        if self.is_read_only:
+            raise Unusable(f"{self.place} is read-only")
 
 
-def _experiment_name(name: str) -> str:
-    """MLflow's own `Default` keeps artifacts in the current folder."""
-    return "Default (fsr)" if name == "Default" else name
+def _plain(run: Any) -> LoggedRun:
+    return LoggedRun(run.info.run_id, run.data.params, run.data.metrics, run.data.tags)
 
 
 def _ms(seconds: float) -> int:

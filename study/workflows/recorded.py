@@ -10,8 +10,9 @@ from study.config.schema import Config
 from study.errors import InputError
 from study.formats import STUDY_FORMAT, check_format
 from study.search.store import StudyRecord, find_study
+from study.tracking.experiments import StudyKey
 from study.tracking.records import CONFIG_FILE
-from study.tracking.tracker import Tracker
+from study.tracking.tracker import LoggedRun, Tracker
 from study.workspace import Workspace
 
 
@@ -28,30 +29,42 @@ class Recorded:
         return self.tags["fsr.role"] != "run"
 
 
+def study_key(record: StudyRecord) -> StudyKey:
+    """What finds the study's experiment."""
+    run_ids = (trial.run_id for trial in [record.best, *record.trials] if trial and trial.run_id)
+    return StudyKey(record.name, record.id, next(run_ids, None))
+
+
 def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -> Recorded:
     """`target` is a run's id, or a study's name for its best trial."""
-    tracker = Tracker(workspace.of(target))
-    with tracker.errors():
-        record = find_study(workspace, target)
-        if tracker.is_empty or not (run_id := _find(target, record, tracker)):
-            lack = f"no study with a winner, or run, {target}"
-            if record and record.best:
-                lack = f"no run for the best trial of {target}; repeating its `fsr sweep` logs it"
-            raise InputError(f"MLflow at {tracker.database or tracker.uri} has {lack}")
-        run = tracker.client.get_run(run_id).data
-        if "fsr.format" not in run.tags:
-            raise InputError(f"the run {run_id} was not logged by fsr")
-        check_format(int(run.tags["fsr.format"]), f"the run {run_id}", STUDY_FORMAT)
-        tree = json.loads(tracker.fetch(run_id, CONFIG_FILE))
-    return Recorded(run_id, read_config(tree, overrides), run.tags, run.metrics)
+    record, tracker = find_study(workspace, target), Tracker(workspace.of(target))
+    if tracker.is_empty or not (run := _find(target, record, tracker)):
+        lack = f"no study with a winner, or run, {target}"
+        if record and record.best:
+            lack = f"no run for the best trial of {target}; repeating its `fsr sweep` logs it"
+        raise InputError(f"MLflow at {tracker.place} has {lack}")
+    if "fsr.format" not in run.tags:
+        raise InputError(f"the run {run.id} was not logged by fsr")
+    check_format(int(run.tags["fsr.format"]), f"the run {run.id}", STUDY_FORMAT)
+    if not tracker.has_files({run.id: [CONFIG_FILE]}):
+        remedy = (
+            "repeating its `fsr sweep` logs it again" if "fsr.study" in run.tags else "restore it from a copy"
+        )
+        raise InputError(
+            f"the run {run.id} has lost its {CONFIG_FILE} in MLflow at {tracker.place}; {remedy}"
+        )
+    tree = json.loads(tracker.fetch(run.id, CONFIG_FILE))
+    return Recorded(run.id, read_config(tree, overrides), run.tags, run.metrics)
 
 
-def _find(target: str, record: StudyRecord | None, tracker: Tracker) -> str | None:
-    if record and (best := record.best):
-        if best.run_id and tracker.has(best.run_id):
-            return best.run_id
-        twins = tracker.runs(target, study=record.id, trial=str(best.number))  # the id is another MLflow's
-        return twins[0].info.run_id if twins else None
-    if winners := tracker.runs(target, role="winner"):
-        return winners[0].info.run_id
-    return target if re.fullmatch("[0-9a-f]{32}", target) and tracker.has(target) else None
+def _find(target: str, record: StudyRecord | None, tracker: Tracker) -> LoggedRun | None:
+    if record:
+        if not (best := record.best):
+            return None
+        if best.run_id and (run := tracker.find_run(best.run_id)):
+            return run
+        # Workspaces that share a storage each have their own MLflow, and the noted id is another's.
+        return next(iter(tracker.find_runs(study_key(record), {"trial": str(best.number)})), None)
+    if winners := tracker.find_runs(target, {"role": "winner"}):
+        return winners[0]
+    return tracker.find_run(target) if re.fullmatch("[0-9a-f]{32}", target) else None

@@ -82,7 +82,7 @@ def test_the_winner_and_its_controls_can_be_selected_and_compared(page, served):
 
 def test_winners_compare_across_studies(page, served, workspace, record):
     tracker = Tracker(Workspace.at(workspace))
-    ids = ",".join(f'"{tracker.find_experiment(name).experiment_id}"' for name in ("small", ODD))
+    ids = ",".join(f'"{tracker.find_experiment(name).id}"' for name in ("small", ODD))
     root = served["url"].partition("#")[0]
     page.goto(f"{root}#/compare-experiments/s?experiments=[{ids}]&searchFilter=tags.`fsr.role` = 'winner'")
     expect(page.locator(NAMES)).to_have_count(2)

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -74,11 +73,8 @@ def test_a_moved_workspace_opens_resumes_and_reproduces(home):
     assert "faces.npz" in fsr("reproduce", "small", "--workspace", moved, code=2).stderr
     fsr("reproduce", "small", "data.path=copy.npz", "--workspace", moved)
     fsr("sweep", "small.yaml", INLINE, "data.path=copy.npz", "--workspace", moved)
-    runs = assert_logged_once(folder=moved)
+    assert_logged_once(folder=moved)
     assert [path.name for path in home.iterdir() if path.is_dir()] == [moved.name]
-    moved.rename("plain")
-    script = "import mlflow, sys; print(mlflow.MlflowClient('sqlite:///plain/mlflow.db').list_artifacts(sys.argv[1]))"
-    assert "images" in subprocess.check_output([sys.executable, "-c", script, min(runs)], text=True)
 
 
 def test_a_workspace_made_anew_within_one_program_gets_its_runs(home):

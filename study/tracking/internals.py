@@ -1,0 +1,38 @@
+"""Every use of an MLflow name that is not public. pyproject.toml caps MLflow at the versions tried."""
+
+from typing import Any
+
+
+def artifact_repository(artifact_uri: str, tracking_uri: str) -> Any:
+    """The client would fetch the run once more, and then keep the repository and its password for good."""
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    return get_artifact_repository(artifact_uri, tracking_uri)
+
+
+def close_connections(uri: str) -> None:
+    """MLflow keeps a database's connections by its URI, also once another file has taken that path."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    if engine := SqlAlchemyStore._engine_map.get(uri):
+        engine.dispose()
+
+
+def schema_revisions() -> list[str]:
+    """The revisions of the database's schema that this MLflow knows, latest first."""
+    from alembic.script import ScriptDirectory
+    from mlflow.store.db.utils import _get_alembic_config
+
+    return [one.revision for one in ScriptDirectory.from_config(_get_alembic_config("")).walk_revisions()]
+
+
+def migrate(uri: str) -> None:
+    """What `mlflow db upgrade` does: make the schema in an empty database, or bring it up to date."""
+    import sqlalchemy
+    from mlflow.store.db import utils
+
+    engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
+    if utils._is_empty_database(engine):
+        utils._initialize_tables(engine)
+    else:
+        utils._upgrade_db(engine)
