@@ -1,7 +1,9 @@
 """The files in `views/` as MLflow's saved views: experiment tags in a format that only its UI defines."""
 
+import base64
 import json
 import time
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +20,8 @@ from study.tracking.tracker import LoggedRun, Tracker
 from study.workflows.study_runs import MERIT, chart_param
 
 STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
+LONGEST_TAG = 5000
+"""What servers up to MLflow 3.15 accept."""
 _FILES = Environment(
     loader=PackageLoader("dashboards", "views"),
     undefined=StrictUndefined,
@@ -97,13 +101,17 @@ def _view(file: str, **facts: Any) -> View:
 
 
 def _tags(views: list[View]) -> dict[str, str]:
-    now = int(time.time() * 1000)
-    return {
-        f"mlflow.sharedViewState.{view.key}": json.dumps(
-            {"name": view.name, "createdAt": now, "state": json.dumps(view.state)}
+    return {f"mlflow.sharedViewState.{view.key}": _tag_value(view) for view in views}
+
+
+def _tag_value(view: View) -> str:
+    """A long state is compressed as the UI itself compresses it."""
+    saved = {"name": view.name, "createdAt": int(time.time() * 1000), "state": json.dumps(view.state)}
+    if len(json.dumps(saved)) > LONGEST_TAG:
+        saved["state"] = (
+            "deflate;" + base64.b64encode(zlib.compress(json.dumps(view.state).encode())).decode()
         )
-        for view in views
-    }
+    return json.dumps(saved)
 
 
 def study_view_tags(record: StudyRecord) -> dict[str, str]:

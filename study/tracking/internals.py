@@ -27,12 +27,8 @@ def schema_revisions() -> list[str]:
 
 
 def migrate(uri: str) -> None:
-    """What `mlflow db upgrade` does: make the schema in an empty database, or bring it up to date."""
+    """What `mlflow db upgrade` does, without a second interpreter or a connection left open."""
     import sqlalchemy
-    from mlflow.store.db import utils
+    from mlflow.store.db.utils import _upgrade_db
 
-    engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
-    if utils._is_empty_database(engine):
-        utils._initialize_tables(engine)
-    else:
-        utils._upgrade_db(engine)
+    _upgrade_db(sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool))

@@ -1,5 +1,6 @@
 """MLflow's SQLite database as a file: making it, upgrading its schema, and reading a read-only one."""
 
+import lzma
 import os
 import shutil
 import sqlite3
@@ -17,6 +18,11 @@ from study.tracking.failures import Unusable
 
 LOCAL_DISKS = {"apfs", "btrfs", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "xfs", "zfs"}
 BUSY_SECONDS = 20
+EMPTY = Path(__file__).with_name("empty.db.xz")
+"""A new database starts as a copy of this, since replaying MLflow's migrations takes most of a second.
+
+To renew it: `mlflow db upgrade sqlite:///empty.db && xz -9 empty.db`.
+"""
 
 
 def sqlite_uri(path: Path) -> str:
@@ -40,7 +46,9 @@ def prepare(path: Path) -> None:
         if not (path.exists() and path.stat().st_size):
             _remove(path)
             with replacing(path, private=True) as draft:
-                internals.migrate(sqlite_uri(draft))
+                draft.write_bytes(lzma.decompress(EMPTY.read_bytes()))
+                if _old_revision(draft, EMPTY):
+                    internals.migrate(sqlite_uri(draft))
         elif revision := _old_revision(path, path):
             _upgrade(path, revision)
         _choose_journal(path)

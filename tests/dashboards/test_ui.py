@@ -4,6 +4,7 @@ import signal
 import socket
 import urllib.request
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import psutil
@@ -41,6 +42,17 @@ def test_without_a_name_the_latest_study_is_shown(served):
 
 def test_a_sweep_saves_its_views(workspace):
     assert Tracker(Workspace.at(workspace)).find_experiment(ODD).tags.keys() > VIEWS
+
+
+def test_a_view_too_long_for_an_older_server_is_compressed_and_opens(page, served, workspace, record):
+    view, tracker = study_views(record("small"))[1], Tracker(Workspace.at(workspace))
+    unused = {f"params.`unused {number}`": 90 for number in range(300)}
+    long = replace(view, key="long", name="Long", state=view.state | {"columnWidths": unused})
+    links = saved_views.install(tracker, tracker.find_experiment("small").id, [long])
+    assert len(tracker.find_experiment("small").tags["mlflow.sharedViewState.long"]) <= 5000
+    page.set_viewport_size({"width": 2400, "height": 900})
+    page.goto(served["url"].partition("/#")[0] + links["Long"])
+    page.locator(".ag-header-cell", has_text="method.omega").wait_for(timeout=90_000)
 
 
 def test_a_study_without_truth_has_no_psnr_column_or_scatter(record):

@@ -1,11 +1,17 @@
 """PostgreSQL and an MLflow server in place of the workspace's own stores."""
 
+import base64
 import http.client
 import os
 import random
 import shutil
+import subprocess
+import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
@@ -13,6 +19,9 @@ import pytest
 import requests
 
 import study
+from study.search.backends import open_storage, sole_driver
+from study.tracking.tracker import Tracker
+from study.workspace import Workspace
 from tests.user import (
     BIN,
     COMMAND,
@@ -33,13 +42,19 @@ from tests.user import (
 
 @pytest.fixture
 def proxy(mlflow_server):
-    """The real server behind a front that drops requests, or carries them out and still answers 500."""
+    with front_of(mlflow_server) as front:
+        yield front
 
+
+@contextmanager
+def front_of(mlflow_server):
+    """The real server behind a front that notes logins, drops requests, or relays them and answers 500."""
     dice = random.Random(0)
 
     class Front(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            front.logins.add(base64.b64decode(self.headers.get("Authorization", "")[6:]).decode())
             if front.mood == "down":
                 return
             behind = http.client.HTTPConnection(urlsplit(mlflow_server.url).netloc)
@@ -47,6 +62,7 @@ def proxy(mlflow_server):
             reply = behind.getresponse()
             content = reply.read()
             fails = front.mood == "flaky" and dice.random() < 0.06
+            fails |= front.mood == "no uploads" and self.command == "PUT"
             self.send_response(500 if fails else reply.status)
             self.end_headers()
             self.wfile.write(b"" if fails else content)
@@ -58,6 +74,7 @@ def proxy(mlflow_server):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
         front.mood, front.url = "well", f"http://127.0.0.1:{front.server_port}"
+        front.logins = set()
         threading.Thread(target=front.serve_forever, daemon=True).start()
         yield front
         front.shutdown()
@@ -88,6 +105,106 @@ def test_a_sweep_outlasts_its_server_and_catches_up_on_resume(home, proxy):
     fsr(*command)
     assert history("outage") == before
     assert_logged_once("outage")
+
+
+def test_a_server_that_stores_no_file_gets_every_run_and_fails_the_sweep(home, proxy):
+    proxy.mood = "no uploads"
+    options = ["small.yaml", VEILED, INLINE, "name=fileless", "search.trials=3", f"tracking.uri={proxy.url}"]
+    with pytest.raises(study.Stopped, match="while storing files"):
+        study.sweep(*options)
+    assert len(Tracker(Workspace.at().of("fileless")).runs("fileless", state="complete")) == 3
+    proxy.mood = "well"
+    study.sweep(*options)
+    assert_logged_once("fileless")
+
+
+def test_each_server_gets_its_own_password_and_no_other(home, mlflow_server, capfd):
+    def run(front, login):
+        uri = front.url.replace("://", f"://{login}")
+        return study.run(
+            "small.yaml", INLINE, "method.name=bicubic", f"name=n{front.server_port}", f"tracking.uri={uri}"
+        )
+
+    def variables():
+        return {name: value for name, value in os.environ.items() if "MLFLOW" in name}
+
+    before = variables()
+    with front_of(mlflow_server) as one, front_of(mlflow_server) as two, front_of(mlflow_server) as bare:
+        with ThreadPoolExecutor() as pool:
+            results = list(pool.map(run, [one, two], ["ann:s3cret%2F%C3%A9@", "bob:other@"]))
+        results.append(run(bare, ""))
+    assert all(result.summary["run_id"] for result in results)
+    assert (one.logins, two.logins, bare.logins) == ({"ann:s3cret/é"}, {"bob:other"}, {""})
+    assert variables() == before and "s3cret" not in "".join(capfd.readouterr())
+
+
+def test_a_failure_does_not_show_the_password(home):
+    tracker = Tracker(Workspace.at(tracking=f"http://ann:{'s3cret' * 60}@127.0.0.1:{free_port()}"))
+    with pytest.raises(study.Stopped) as failure:
+        tracker.experiment("any")
+    assert "s3cret" not in str(failure.value)
+
+
+@pytest.fixture
+def pooled(request, postgres):
+    """The URL of PostgreSQL behind PgBouncer, in the pool mode `request.param`."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip("PgBouncer is not installed")
+    behind, port = urlsplit(postgres), free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "users").write_text(f'"fsr" "{behind.password}"\n')
+        Path(folder, "pool.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = users\npool_mode = {request.param}\n"
+        )
+        user = {"user": "postgres"} if os.geteuid() == 0 else {}
+        if user:
+            shutil.chown(folder, "postgres")
+        with running([program, "pool.ini"], cwd=folder, stderr=subprocess.DEVNULL, **user):
+            url = postgres.replace(f":{behind.port}/", f":{port}/")
+            wait_for(lambda: is_up(url))
+            yield url
+
+
+def is_up(url):
+    try:
+        return not psycopg.connect(url).close()
+    except psycopg.OperationalError:
+        return False
+
+
+@pytest.mark.parametrize("pooled", ["session", "transaction"], indirect=True)
+def test_behind_a_pooler_a_sweep_works_and_has_one_driver(home, pooled):
+    first, second = (Workspace.at(name, pooled) for name in "ab")
+    name = f"pooled-{urlsplit(pooled).port}"
+    with sole_driver(first, name) as check:
+        for _ in range(3):
+            with pytest.raises(study.InputError, match="already being run"), sole_driver(second, name):
+                pass
+            check()
+    study.sweep("small.yaml", VEILED, INLINE, f"name={name}", "search.trials=8", f"search.storage={pooled}")
+    assert len(assert_logged_once(name, Workspace.at(storage=pooled))) == 8
+
+
+@pytest.mark.parametrize("pooled", ["statement"], indirect=True)
+def test_a_pooler_without_transactions_is_refused(home, pooled):
+    with pytest.raises(study.Stopped, match="statement pooling"):
+        study.sweep("small.yaml", VEILED, INLINE, f"search.storage={pooled}")
+
+
+@pytest.mark.parametrize("revision", ["v3.0.0.d", "v99"])
+def test_tables_of_another_optuna_are_told_in_one_message(home, postgres, revision):
+    database = f"optuna_{revision.replace('.', '_')}"
+    with psycopg.connect(postgres, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {database}")
+    url = f"{postgres.rpartition('/')[0]}/{database}"
+    open_storage(Workspace.at(storage=url))
+    with psycopg.connect(url) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = %s", [revision])
+    advice = "updating optuna" if revision == "v99" else "optuna storage upgrade"
+    with pytest.raises(study.Stopped, match=f"another version of Optuna.*{advice}"):
+        study.sweep("small.yaml", f"search.storage={url}")
 
 
 def test_a_study_on_servers_is_locked_and_resumed_from_any_workspace(home, postgres, mlflow_server):

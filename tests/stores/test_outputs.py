@@ -1,7 +1,5 @@
 """An output replaces only an earlier output of its own kind, and a new one is closed to other users."""
 
-import os
-import shutil
 import stat
 from pathlib import Path
 
@@ -16,15 +14,7 @@ from study.outputs import LISTING, MODEL, PROBES, REPORT, REPORT_EXPORTS, SHEET,
 from study.workspace import Workspace
 from tests.user import fsr
 
-
-@pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    """0.1.0's workspace, model and probes, under the usual umask."""
-    shutil.unpack_archive(Path(__file__).parents[1] / "formats/format-1.zip", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    before = os.umask(0o022)
-    yield
-    os.umask(before)
+pytestmark = pytest.mark.usefixtures("stored")
 
 
 def mode(path):
@@ -75,6 +65,12 @@ def test_a_file_that_appears_during_the_work_is_kept():
 def test_a_bad_place_is_named(target, cause):
     with pytest.raises(InputError, match=cause):
         OutputFile(target, REPORT)
+
+
+def test_a_place_without_the_right_to_write_is_named(make_read_only):
+    make_read_only("probes")
+    with pytest.raises(InputError, match=r"no right to write in .*probes"):
+        OutputFile("probes/new/r.html", REPORT)
 
 
 def test_the_home_folder_is_expanded_and_new_outputs_are_closed(tmp_path, monkeypatch):
