@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from study.data import limits
-from study.data.files import as_clips, find_pictures, naming_unreadable_files, read_frames
 from study.data.listing import some
+from study.data.paths import File, expand, naming_unreadable_files
+from study.data.pictures.files import as_clips, find_pictures
+from study.data.pictures.reader import PictureReader
+from study.data.pictures.video import is_video
 from study.data.pixels import resized
-from study.data.sources import expand
-from study.data.video import is_video
 from study.errors import InputError
 
 
@@ -33,10 +34,11 @@ def read_inputs(
 
     A folder stands for the pictures in it, at any depth. With `clips`, each folder's images are one clip.
     """
-    inputs, loaded = Inputs(), 0
-    for source, files in _sources(paths, clips, inputs.notes):
+    inputs, loaded, reader = Inputs(), 0, PictureReader()
+    sources = [(source, reader.frames_of(files)) for source, files in _sources(paths, clips, inputs.notes)]
+    for source, read in sources:
         clip, sizes = [], set()
-        for frame in read_frames(files):
+        for frame in read():
             loaded += shape[0] * shape[1]
             limits.LOADED_BYTES.check(loaded, "The input")
             sizes.add(frame.shape)
@@ -47,12 +49,13 @@ def read_inputs(
             run = np.stack(clip[start : start + frames])
             span = f":{start + 1}-{start + len(run)}" if source.is_dir() or is_video(source) else ""
             inputs.append((f"{source}{span}", run))
+    inputs.notes += reader.notes
     if inputs.resized:
         inputs.notes.append(f"Resized to {shape[0]}×{shape[1]}: {some(inputs.resized)}.")
     return inputs
 
 
-def _sources(paths: Iterable[Path | str], clips: bool, notes: list[str]) -> Iterator[tuple[Path, list[Path]]]:
+def _sources(paths: Iterable[Path | str], clips: bool, notes: list[str]) -> Iterator[tuple[File, list[File]]]:
     """Each still or clip, with the files that hold its frames."""
     for path in (match for given in paths for match in expand(Path(given))):
         if not path.is_dir():

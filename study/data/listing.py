@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from natsort import natsort_keygen, ns
 
+from study.errors import InputError
+
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
@@ -20,8 +22,8 @@ class Entry:
     is_clip: bool = False
     condition: str | None = None
     split: str | None = None
-    fingerprint: str | None = None
-    """Of its first frame as stored, if `read` gives it resized."""
+    original: tuple[str, tuple[int, ...]] | None = None
+    """The fingerprint and shape of its first frame as stored, if `read` gives it resized."""
     clip: str = ""
     """The source of the clip, if this is a run cut from one."""
 
@@ -37,6 +39,15 @@ class Listing:
 def natural_key(name: str) -> tuple:
     """Sorts `2` before `10`, folder by folder and whatever the case."""
     return [_natural(part) for part in name.split("/")], name
+
+
+def numbered_people(count: int, per_person: int, what: object) -> list[str]:
+    """The person of each of `count` faces, for `data.per_person`."""
+    if count % per_person:
+        raise InputError(
+            f"data.per_person is {per_person}, which does not divide the {count} faces of {what}."
+        )
+    return [str(index // per_person + 1) for index in range(count)]
 
 
 def some(names: Sequence[object], most: int = 5) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,21 +11,23 @@ import numpy as np
 
 from study.data import limits
 from study.data.faces import Faces, fingerprint
-from study.data.files import naming_unreadable_files
 from study.data.listing import Entry, natural_key, some
 from study.data.options import DataOptions
+from study.data.paths import naming_unreadable_files
+from study.data.pictures.reader import PictureReader
 from study.data.pixels import resized
 from study.data.sources import list_sources
 from study.data.subset import choose_images, choose_people
 from study.errors import InputError
 
-_BLACK = 16  # the top of 12 bits in a 16-bit file
+_BLACK, _DARK = 16, 64  # the brightest pixels of 12 and of 14 bits in a 16-bit colour file
 
 
 @naming_unreadable_files()
 def load(options: DataOptions, frames: int = 1) -> Faces:
     """Read faces. Clips are cut into runs of `frames` that do not overlap, each one sample."""
-    listing = list_sources(options)
+    reader = PictureReader()
+    listing = list_sources(options, reader)
     notes = listing.notes
     samples = _cut_clips(_by_person(listing.entries, options), frames, options.size, notes)
     positions = _positions(samples)
@@ -40,12 +43,13 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
             f"{next(s.source for s in kept if not s.split)} has no split, though other images do."
         )
     length = frames if any(sample.is_clip for sample in kept) else 1
-    pixels, fingerprints, originals = _read(kept, length, options.size)
-    if pixels.max() <= _BLACK:
-        raise InputError(
-            f"The faces are all but black: the brightest pixel is {pixels.max()} of 255. If they were "
-            "scaled to unit length, or fill only the low bits of 16-bit files, save them at full range."
-        )
+    pixels, fingerprints, shapes = _read(kept, length, options.size)
+    notes += [*reader.notes, *_check_brightness(pixels), *_note_squashed(kept, shapes, pixels.shape[2:])]
+    of_resized = [
+        bytes.fromhex(stored)
+        for sample, stored, shape in zip(kept, fingerprints, shapes, strict=True)
+        if shape != pixels.shape[2:] and not sample.is_clip
+    ]
     return Faces(
         pixels=pixels,
         labels=np.array([people[sample.person] for sample in kept]),
@@ -56,7 +60,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         fingerprints=fingerprints,
         splits=splits or None,
         notes=tuple(notes),
-        originals=originals,
+        originals=hashlib.sha256(b"".join(of_resized)).hexdigest() if of_resized else "",
         clips=tuple(sample.clip for sample in kept) if any(sample.clip for sample in kept) else None,
     )
 
@@ -79,9 +83,9 @@ def _cut_clips(
         if not entry.is_clip:
             samples.append(entry)
             continue
-        clip, fingerprints = [], []
+        clip, originals = [], []
         for frame in entry.read():
-            fingerprints.append(fingerprint(frame))
+            originals.append((fingerprint(frame), frame.shape))
             clip.append(resized(frame, size))
             loaded += clip[-1].size
             limits.LOADED_BYTES.check(loaded, "The data")
@@ -91,7 +95,7 @@ def _cut_clips(
             source = f"{entry.source}:{start + 1}-{start + frames}"
             read = partial(iter, clip[start : start + frames])
             samples.append(
-                replace(entry, source=source, read=read, fingerprint=fingerprints[start], clip=entry.source)
+                replace(entry, source=source, read=read, original=originals[start], clip=entry.source)
             )
         limits.IMAGES.check(len(samples), "The data")
     if short and not any(sample.is_clip for sample in samples):
@@ -108,9 +112,9 @@ def _positions(samples: list[Entry]) -> np.ndarray:
 
 def _read(
     samples: list[Entry], frames: int, size: tuple[int, int] | None
-) -> tuple[np.ndarray, tuple[str, ...], str]:
-    """`Faces.pixels`, `Faces.fingerprints` and `Faces.originals`."""
-    fingerprints, of_resized = [], []
+) -> tuple[np.ndarray, tuple[str, ...], tuple[tuple[int, ...], ...]]:
+    """`Faces.pixels`, and the fingerprint and shape of each still as it was stored."""
+    originals = []
     height, width = size or next(iter(samples[0].read())).shape
     limits.LOADED_BYTES.check(len(samples) * frames * height * width, "The data")
     pixels = np.empty((len(samples), frames, height, width), np.uint8)
@@ -123,8 +127,35 @@ def _read(
                     f"is {frame.shape[0]}×{frame.shape[1]}. Set data.size, as in data.size=[64,64]."
                 )
         row[:] = [resized(frame, size) for frame in stored]  # a still repeats
-        fingerprints.append(sample.fingerprint or fingerprint(stored[0]))
-        if stored[0].shape != (height, width):
-            of_resized.append(bytes.fromhex(fingerprints[-1]))
-    originals = hashlib.sha256(b"".join(of_resized)).hexdigest() if of_resized else ""
-    return pixels, tuple(fingerprints), originals
+        originals.append(sample.original or (fingerprint(stored[0]), stored[0].shape))
+    fingerprints, shapes = zip(*originals, strict=True)
+    return pixels, fingerprints, shapes
+
+
+def _check_brightness(pixels: np.ndarray) -> list[str]:
+    brightest = pixels.max()
+    advice = (
+        f"the brightest pixel is {brightest} of 255. If they were scaled to unit length, or fill only the "
+        "low bits of colour files, save them at full range."
+    )
+    if brightest <= _BLACK:
+        raise InputError(f"The faces are all but black: {advice}")
+    return [f"The faces are dark: {advice}"] if brightest <= _DARK else []
+
+
+def _note_squashed(
+    samples: list[Entry], shapes: Sequence[tuple[int, ...]], size: tuple[int, ...]
+) -> list[str]:
+    """Cropped faces are upright, and may be made square. Wide pictures and video are whole scenes."""
+    squashed = []
+    for sample, (height, width) in zip(samples, shapes, strict=True):
+        change = width / height / (size[1] / size[0])
+        if max(change, 1 / change) >= (1.2 if sample.is_clip or width > 1.1 * height else 1.45):
+            squashed.append(f"{sample.clip or sample.source} ({width} wide, {height} high)")
+    if not squashed:
+        return []
+    return [
+        f"{len(squashed):,} of {len(samples):,} images were squashed into {size[0]}×{size[1]}, such as "
+        f"{squashed[0]}. If they are whole frames, recognition can use background and clothes: crop the "
+        "faces, or give their landmarks in a manifest."
+    ]

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal, TypeGuard
 
-from pydantic import field_validator
+from pydantic import PositiveInt, field_validator
 
 from study.components.section import Section
 
@@ -32,6 +32,8 @@ class Layout(Section):
     """The variable of an array file that holds the people."""
     axis: Literal["first", "last"] | None = None
     """The axis of that variable that counts the faces."""
+    per_person: PositiveInt | None = None
+    """Images a person, where faces have no labels and each person's follow one another."""
 
     @field_validator("size", "shape", mode="before", check_fields=False)
     @classmethod
@@ -60,7 +62,7 @@ class DataOptions(Layout):
     """Which faces to read, and how."""
 
     path: Path | tuple[Path, ...] | None = None
-    """A folder, array file, manifest or glob, or a list of them; the embedded ORL faces if empty."""
+    """A folder, zip file, array file, manifest or glob, or a list of them; the embedded ORL if empty."""
     probes: Path | None = None
     """Real low-resolution probes, which have no ground truth."""
     probe_layout: Layout | None = None

@@ -55,13 +55,18 @@ def write_faces(tmp_path, stills, save):
 
 @pytest.fixture(scope="session")
 def save_video():
-    def save(path, frames, codec="ffv1", pixel_format="gray", rotation=0):
+    def save(path, frames, codec="ffv1", pixel_format="gray", rotation=0, matrix=None, stretch=None):
         path.parent.mkdir(parents=True, exist_ok=True)
         with av.open(path, "w") as video:
             stream = video.add_stream(codec, rate=25)
             encoder = stream.codec_context
             encoder.height, encoder.width = frames[0].shape
             encoder.pix_fmt = pixel_format
+            if stretch:
+                encoder.sample_aspect_ratio = stretch
+            if matrix:
+                a, b, c, d = (65536 * entry for entry in matrix)
+                stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 2**30])
             if rotation:
                 stream.set_display_rotation(rotation)
             for frame in frames:
@@ -80,6 +85,10 @@ def save_v73():
         if isinstance(value, list):
             items = [put(file, f"#refs#/{name}_{index}", item).ref for index, item in enumerate(value)]
             return file.create_dataset(name, data=np.array([items], h5py.ref_dtype))
+        if value is None:
+            empty = file.create_dataset(name, data=np.zeros(2, np.uint64))
+            empty.attrs["MATLAB_empty"] = 1
+            return empty
         if isinstance(value, str):
             text = file.create_dataset(name, data=np.array([[ord(letter)] for letter in value], np.uint16))
             text.attrs["MATLAB_class"] = np.bytes_("char")

@@ -52,6 +52,9 @@ NPZ = {
     "flags and indices": lambda x, y: {"a": x, "b": y, "isTest": y % 2, "index": np.arange(33), "seed": 3},
     "a mean face": lambda x, y: {"X": x.reshape(33, -1), "Y": y, "mean": x[0].ravel()},
     "scikit-learn's": lambda x, y: {"data": x.reshape(33, -1) / 255, "images": x / 255, "target": y},
+    "one-hot": lambda x, y: {"a": x, "b": np.eye(11, dtype=np.float32)[y]},
+    "one-hot beside its vector": lambda x, y: {"X": x, "Y": np.eye(11)[y], "gnd": y},
+    "colour first": lambda x, y: {"a": np.stack([x] * 3, 1), "b": y},
     "objects beside": lambda x, y: {"a": x, "b": y, "about": np.array({"by": "me"})},
 }
 V5 = {
@@ -60,10 +63,13 @@ V5 = {
     "stack in a struct": lambda x, y: {"set": {"a": x.transpose(1, 2, 0), "b": cell(names(y))}},
     "cell per person": lambda x, y: {"a": cell([by_column(x[y == k]).T for k in range(11)])},
     "cell per face": lambda x, y: {"a": cell(x), "b": y},
+    "an empty cell": lambda x, y: {"a": cell([x[0], cell([]), *x[1:]]), "b": np.insert(y, 1, 7)},
+    "one-hot by column": lambda x, y: {"a": by_column(x).T, "b": np.eye(11)[y].T},
     "table of cells": lambda x, y: {"a": cell(x).reshape(11, 3)},
 }
 V73 = {
     "rows with text": lambda x, y: {"a": by_column(x).astype(float), "b": names(y)},
+    "an empty cell": lambda x, y: {"a": [x[0], None, *x[1:]], "b": np.insert(y, 1, 7)},
     "stack per person": lambda x, y: {"a": [x[y == k].transpose(1, 2, 0) for k in range(11)]},
 }
 
@@ -167,7 +173,7 @@ def test_a_small_file_that_declares_huge_variables_is_refused(tmp_path, read):
         read(tmp_path / "huge.npz")
 
 
-@pytest.mark.parametrize("unreadable", [lambda y: cell(names(y)), lambda y: np.eye(11)[y]])
+@pytest.mark.parametrize("unreadable", [lambda y: cell(names(y)), lambda y: 0.9 * np.eye(11)[y]])
 @pytest.mark.parametrize("kinds", [2, 3])
 def test_poses_do_not_stand_in_for_unreadable_labels(unreadable, kinds, npz, read, orl, stills):
     path = npz(x=stills, y=unreadable(orl.labels), pose=np.arange(33) % kinds)
@@ -231,3 +237,124 @@ def test_14_bits_fill_the_range(npz, read, orl, stills):
     assert (
         read(npz(x=np.rint(stills * (16383 / 255)).astype(np.uint16), y=orl.labels)).checksum == orl.checksum
     )
+
+
+def test_an_empty_v73_cell_keeps_later_people_with_their_names(tmp_path, save_v73, read, stills):
+    stacks = [stills[:3].transpose(1, 2, 0), None, stills[3:6].transpose(1, 2, 0)]
+    faces = read(save_v73(tmp_path / "faces.mat", {"a": stacks, "names": ["ada", "bob", "cy"]}))
+    assert faces.people == ("ada", "cy")
+    assert np.array_equal(faces.pixels[:, 0], stills[:6])
+
+
+@pytest.mark.parametrize(
+    ("kind", "white", "stray"),
+    [(np.int16, 255, 256), (np.int16, 255, -90), (np.uint16, 255, 65535), (float, 1, 1.25), (float, 1, 255)],
+)
+def test_a_stray_value_does_not_set_the_white_level(kind, white, stray, npz, read, orl, stills):
+    values, expected = (stills / (255 / white)).astype(kind), stills.copy()
+    values[4, 5, 6], expected[4, 5, 6] = stray, 255 * (stray > 0)
+    assert np.array_equal(read(npz(x=values, y=orl.labels)).pixels[:, 0], expected)
+
+
+def test_one_face_on_another_scale_is_named(npz, read, orl, stills):
+    values = stills / 255
+    values[4] *= 255
+    with pytest.raises(InputError, match=r"mixes two scales.* face 5"):
+        read(npz(x=values, y=orl.labels))
+
+
+def test_npy_files_are_the_variables_of_one_set(tmp_path, read, orl, stills):
+    np.save(tmp_path / "faces.npy", stills / np.float32(255))
+    np.save(tmp_path / "target.npy", orl.labels)
+    for given in tmp_path, tmp_path / "*.npy":
+        assert read(given).checksum == orl.checksum
+    assert read(tmp_path / "faces.npy", per_person=3).checksum == orl.checksum
+
+
+def test_hdf5_files_keep_their_axes_and_text(tmp_path, read, orl, stills):
+    with h5py.File(tmp_path / "faces.h5", "w") as file:
+        file["set/images"] = stills[:, :, :20]
+        file["set/who"] = [f"é{name}" for name in names(orl.labels)]
+    faces = read(tmp_path / "faces.h5")
+    assert np.array_equal(faces.pixels[:, 0], stills[:, :, :20])
+    assert faces.people[:2] == ("és1", "és2")
+
+
+def test_an_axis_may_count_the_people(tmp_path, npz, read):
+    faces = read(None, subjects=5, images=4, size=[32, 24])
+    grid = faces.pixels.reshape(5, 4, 32, 24)
+    savemat(tmp_path / "faces.mat", {"a": grid.transpose(2, 3, 1, 0)})
+    for path in tmp_path / "faces.mat", npz(a=grid):
+        loaded = read(path)
+        assert np.array_equal(loaded.pixels, faces.pixels) and np.array_equal(loaded.labels, faces.labels)
+    with pytest.raises(InputError, match=r"data\.per_person=4  gives 5 people"):
+        read(npz(a=grid.swapaxes(0, 1)))
+    assert np.array_equal(read(npz(a=grid.swapaxes(0, 1)), per_person=4).pixels, faces.pixels)
+
+
+def test_faces_without_labels_are_counted_off(tmp_path, npz, read, orl, stills):
+    savemat(path := tmp_path / "faces.mat", {"faces": by_column(stills).T})
+    with pytest.raises(InputError, match=r"data\.per_person"):
+        read(path)
+    assert read(path, per_person=3).checksum == orl.checksum
+    with pytest.raises(InputError, match="no faces that come 5 to a person"):
+        read(path, per_person=5)
+    with pytest.raises(InputError, match="for faces without labels"):
+        read(npz(x=stills, y=orl.labels), per_person=11)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ("trainX", "trainY", "testX", "testY"),
+        ("x_train", "y_train", "x_test", "y_test"),
+        ("Xtr", "ytr", "Xte", "yte"),
+        ("gallery", "gallery_labels", "probes", "probe_labels"),
+    ],
+)
+def test_training_and_test_variables_are_a_split(keys, npz, read, orl, stills):
+    last = np.arange(33) % 3 == 2
+    parts = stills[~last], orl.labels[~last], stills[last], orl.labels[last]
+    path = npz(**dict(zip(keys, parts, strict=True)))
+    faces = read(path)
+    assert faces.checksum == orl.checksum
+    assert faces.splits == ("gallery", "gallery", "probe") * 11
+    assert read(path, variable=keys[0]).splits is None
+
+
+def test_three_parts_of_one_size_keep_their_own_labels(npz, read, orl, stills):
+    variables = {}
+    for place, part in enumerate(["train", "val", "test"]):
+        order = np.roll(np.arange(11), place)
+        variables |= {f"x_{part}": stills[place::3][order], f"y_{part}": order}
+    faces = read(npz(**variables))
+    assert faces.checksum == orl.checksum
+    assert faces.splits == ("gallery", "validation", "test") * 11
+
+
+TABLES = {
+    "label last": lambda x, y: [[*(f"pixel{i}" for i in range(576)), "label"], *np.c_[x, y]],
+    "as pandas saves it": lambda x, y: [["", *range(576), "target"], *np.c_[np.arange(33), x / 255, y]],
+    "one cell": lambda x, y: [
+        ["who", "pixels"],
+        *([f"s{b}", " ".join(map(str, a))] for a, b in zip(x, y, strict=True)),
+    ],
+    "no headings": lambda x, y: np.c_[y, x],
+}
+
+
+@pytest.mark.parametrize("layout", TABLES)
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_table_of_pixels_gives_the_same_faces(layout, delimiter, tmp_path, read, orl, stills):
+    rows = TABLES[layout](stills.reshape(33, -1), orl.labels)
+    (tmp_path / "faces.csv").write_text("".join(delimiter.join(map(str, row)) + "\n" for row in rows))
+    assert read(tmp_path / "faces.csv").checksum == orl.checksum
+
+
+def test_a_study_py_in_the_current_folder_is_never_run(tmp_path, monkeypatch, read, orl, stills):
+    savemat(tmp_path / "faces.mat", {"fea": by_column(stills), "gnd": orl.labels})
+    (tmp_path / "study.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert read("faces.mat").checksum == orl.checksum
+    assert not (tmp_path / "ran").exists()

@@ -1,9 +1,11 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
 from study.data import limits
-from study.data.alignment import TARGETS
 from study.data.inputs import read_inputs
+from study.data.pictures.alignment import TARGETS
 from study.errors import InputError
 
 
@@ -55,6 +57,35 @@ def test_phone_video_comes_out_upright_at_full_range(tmp_path, save_video, read,
     face = read(tmp_path).pixels[0, 0].astype(int)
     assert np.abs(face - stills[0]).mean() < 6
     assert face.std() == pytest.approx(stills[0].std(), rel=0.05)
+
+
+@pytest.mark.parametrize("across", [1, -1])
+@pytest.mark.parametrize("down", [1, -1])
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_every_display_matrix_is_honoured(across, down, is_turned, tmp_path, save_video, read, stills):
+    a, b, c, d = matrix = (0, down, across, 0) if is_turned else (across, 0, 0, down)
+    face = stills[0, :, :20]
+    y, x = np.indices(face.T.shape if is_turned else face.shape)
+    rows, columns = b * x + d * y, a * x + c * y
+    stored = face[rows - rows.min(), columns - columns.min()]
+    save_video(tmp_path / "ada/clip.mov", [stored], "png", matrix=matrix)
+    assert np.array_equal(read(tmp_path).pixels[0, 0], face)
+
+
+def test_pixels_that_are_not_square_are_made_so(tmp_path, save_video, read):
+    face = read(None, subjects=1, images=1, size=64).pixels[0, 0]
+    narrow = face.reshape(64, 32, 2).mean(axis=2).astype(np.uint8)
+    save_video(tmp_path / "ada/clip.mp4", [narrow], "libx264", "yuv420p", stretch=Fraction(2))
+    assert np.abs(read(tmp_path).pixels[0, 0].astype(int) - face).mean() < 8
+
+
+def test_whole_frames_that_are_squashed_into_faces_are_pointed_out(tmp_path, save, save_video, read, stills):
+    save_video(tmp_path / "clips/ada/a.mkv", [np.pad(stills[0], ((0, 0), (3, 3)))] * 2)
+    note = read(tmp_path / "clips", size=16).notes[-1]
+    assert "2 of 2 images were squashed into 16×16, such as ada/a.mkv (30 wide, 24 high)" in note
+    assert "squashed" not in read(tmp_path / "clips", size=[16, 20]).notes[-1]
+    save(tmp_path / "crops/ada/a.png", stills[0, :, 3:21])
+    assert "squashed" not in read(tmp_path / "crops", size=16).notes[-1]
 
 
 def test_a_clip_whose_tags_are_not_utf8_loads(tmp_path, save_video, read, stills):

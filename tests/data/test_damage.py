@@ -1,5 +1,7 @@
 """Whatever happens to a file, loading it gives faces or a message that names it."""
 
+import shutil
+
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -73,3 +75,8 @@ def test_damaged_manifests_give_a_message(write_faces, refusals):
     headings = "path,person,split,left_eye_x,left_eye_y,right_eye_x,right_eye_y,mouth_x,mouth_y"
     file.write_text("\n".join([headings, *rows]))
     assert refusals(file, 200) >= 100
+
+
+def test_damaged_zip_files_give_a_message(tmp_path, write_faces, refusals):
+    archive = shutil.make_archive(tmp_path / "set", "zip", write_faces("{person}/{number}.bmp"))
+    assert refusals(tmp_path / archive, 100) >= 70

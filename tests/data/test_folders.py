@@ -85,9 +85,10 @@ def test_a_pattern_gives_person_and_condition(write_faces, read, orl):
         read(folder, pattern="(nobody)")
 
 
-def test_names_without_a_person_ask_for_a_pattern(write_faces, read):
+@pytest.mark.parametrize("prefix", ["IMG_", ""])
+def test_names_without_a_person_ask_for_a_pattern(prefix, write_faces, read):
     with pytest.raises(InputError, match=r"data\.pattern"):
-        read(write_faces("IMG_{person:02}{number:02}.png"))
+        read(write_faces(prefix + "{person:02}{number:02}.png"))
 
 
 def test_train_and_test_folders_are_not_taken_for_people(tmp_path, write_faces, read):
@@ -123,9 +124,56 @@ def test_a_damaged_image_stops_the_load_and_is_named(damage, write_faces, read):
         read(folder)
 
 
-def test_faces_in_the_low_bits_of_deep_files_are_not_crushed_silently(write_faces, read):
-    with pytest.raises(InputError, match="all but black"):
-        read(write_faces("s{person}/{number}.png", lambda face: face.astype(np.uint16) * 16))
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+@pytest.mark.parametrize("is_stretched", [True, False])
+def test_faces_in_the_low_bits_of_deep_files_fill_the_range(bits, is_stretched, write_faces, read, orl):
+    scale = (2**bits - 1) / 255 if is_stretched else 2.0 ** (bits - 8)
+    faces = read(write_faces("s{person}/{number}.png", lambda face: np.rint(face * scale).astype(np.uint16)))
+    assert faces.checksum == orl.checksum
+    assert f"white at {2**bits - 1}" in faces.notes[-1]
+
+
+def test_a_dark_face_and_a_hot_pixel_keep_the_white_of_their_set(write_faces, save, read, stills):
+    folder = write_faces("s{person}/{number}.png", lambda face: face.astype(np.uint16) * 16)
+    dark = stills[0].astype(np.uint16) // 8 * 16
+    dark[0, 0] = 65520
+    save(folder / "s12/1.png", dark)
+    faces = read(folder, subjects=["s12"])
+    assert np.array_equal(faces.pixels[0, 0], np.minimum(dark // 16, 255))
+    assert "Clipped 1 × stray value" in faces.notes[-1]
+
+
+@pytest.mark.parametrize("suffix", ["avif", "jp2", "tga"])
+def test_rarer_formats_load(suffix, write_faces, read, stills):
+    faces = read(write_faces("s{person}/{number}." + suffix, quality=100))
+    assert np.abs(faces.pixels[:, 0].astype(int) - stills).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["1.heic", "1.CR2", "1.unheard", "portrait"])
+def test_a_picture_that_cannot_be_read_never_just_removes_a_person(name, write_faces, read):
+    folder = write_faces("s{person}/{number}.png")
+    (folder / "s12").mkdir()
+    (folder / "s12" / name).write_bytes(
+        b"\0\0\0\x18" + (b"ftypheic" if name == "portrait" else b"") + bytes(40)
+    )
+    with pytest.raises(InputError, match=f"s12/{name} cannot be read"):
+        read(folder)
+
+
+def test_companions_of_a_picture_are_passed_over(write_faces, read, orl):
+    folder = write_faces("s{person}/{number}.png")
+    for name in "s1/9.heic", "s1/10.dng", "s1/11.landmarks", "s1/.fsr-output.json":
+        (folder / name).write_bytes(bytes(40))
+    faces = read(folder)
+    assert faces.checksum == orl.checksum
+    assert not any("hidden" in note for note in faces.notes)
+
+
+def test_files_in_order_are_counted_off(write_faces, read, orl):
+    folder = write_faces("{person:02}{number:02}.png")
+    assert read(folder, per_person=3).checksum == orl.checksum
+    with pytest.raises(InputError, match="does not divide the 33 faces"):
+        read(folder, per_person=4)
 
 
 def test_a_broken_link_is_named(write_faces, read):
@@ -159,13 +207,6 @@ def test_groups_of_people_are_not_taken_for_people(groups, tmp_path, save, read,
         save(tmp_path / groups[number % 2] / f"s{number // 2}/1.png", face)
     with pytest.raises(InputError, match="splits or groups, not people"):
         read(tmp_path)
-
-
-def test_subfolders_that_may_be_the_people_are_pointed_out(tmp_path, save, read, stills):
-    for number, face in enumerate(stills[:6]):
-        save(tmp_path / ("day", "night")[number % 2] / f"s{number // 2}/1.png", face)
-    assert f"data.path='{tmp_path}/*'" in read(tmp_path).notes[-1]
-    assert read(tmp_path / "*").people == ("s0", "s1", "s2")
 
 
 def test_a_16_bit_tiff_in_which_white_is_zero_is_inverted(tmp_path, save, read, stills):

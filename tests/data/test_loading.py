@@ -151,6 +151,8 @@ def test_the_contact_sheet_has_a_named_row_for_each_person(read):
         ("jiang/CMUPIE_Originalfaces.mat", (32, 28), 3329, 68, 0),
         ("jiang/ExtYaleB_Originalfaces.mat", (32, 28), 2414, 38, 0),
         ("grid/landmarks.csv", (64, 64), 825, 10, 0),
+        ("pie-five-poses.zip", (32, 32), 11554, 68, 0),
+        ("lfwcrop_grey.zip", (64, 64), 13233, 5749, 2),
         ("formats/ORL_64x64.mat", (64, 64), 400, 40, 0),
         ("formats/Yale_64x64.mat", (64, 64), 165, 15, 2),
         ("formats/warpPIE10P.mat", (55, 44), 210, 10, 0),

@@ -1,7 +1,8 @@
 import numpy as np
+import openpyxl
 import pytest
 
-from study.data.alignment import TARGETS, aligned
+from study.data.pictures.alignment import TARGETS, aligned
 from study.errors import InputError
 
 LANDMARKS = "left_eye_x,left_eye_y,right_eye_x,right_eye_y,mouth_x,mouth_y"
@@ -33,6 +34,11 @@ EDITS = {
     "unseen letters": lambda text: text.replace("s1\n", "ｓ1\u200b\n", 1),
     "backslashes": lambda text: text.replace("/", "\\"),
     "macOS accents": lambda text: text.replace("é", "e\u0301"),
+    "no headings": lambda text: text.partition("\n")[2],
+    "OpenCV's": lambda text: text.partition("\n")[2].replace(",", ";"),
+    "CelebA's": lambda text: text.partition("\n")[2].replace(",", "  "),
+    "spaces": lambda text: text.replace(",", " "),
+    "person first": lambda text: "\n".join("\t".join(row.split(",")[::-1]) for row in text.splitlines()[1:]),
     "rows reversed": lambda text: "path,person\n" + "\n".join(text.splitlines()[:0:-1]),
 }
 
@@ -40,6 +46,39 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 def test_every_way_of_saving_gives_the_same_faces(edit, manifest, read, orl):
     assert read(manifest(EDITS[edit])).checksum == orl.checksum
+
+
+def test_a_workbook_gives_the_faces_of_its_one_manifest(manifest, read, orl):
+    text = manifest(str)
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Faces")
+    for row in ["My faces"], [], ["File name", "Subject ID"]:
+        sheet.append(row)
+    for line in text.read_text().splitlines()[1:]:
+        name, person = line.split(",s")
+        sheet.append([name, float(person)])
+    book.save(path := text.with_suffix(".xlsx"))
+    assert read(path).checksum == orl.checksum
+    sheet["B5"] = None
+    book.save(path)
+    with pytest.raises(InputError, match="line 5 has no person"):
+        read(path)
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(InputError, match="several sheets"):
+        read(path)
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(InputError, match=r"list\.xlsx cannot be read"):
+        read(path)
+
+
+def test_a_list_finds_its_pictures_in_the_folder_beside_it(tmp_path, write_faces, read, orl):
+    folder = write_faces("{person:02}{number:02}.png")
+    lines = [f"{file.name} {int(file.name[:2])}\n" for file in folder.iterdir()]
+    (tmp_path / "identity.txt").write_text("".join(lines))
+    assert read(tmp_path / "identity.txt").checksum == orl.checksum
+    assert read(tmp_path).checksum == orl.checksum
 
 
 def test_conditions_and_splits_come_from_their_columns(manifest, read):
@@ -56,7 +95,8 @@ def test_conditions_and_splits_come_from_their_columns(manifest, read):
     ("text", "message"),
     [
         ("", "needs a row of headings"),
-        ("é 1/9.png,a", "needs a row of headings"),
+        ("9.png,a,b", "needs a row of headings"),
+        ("path,pose\né 1/9.png,left", "needs a row of headings"),
         ("path,person\n", "no rows"),
         ("path,person,person\né 1/9.png,a,b", "two columns"),
         ("path,person\né 1/9.png,a\n\nlost.png,a", "line 4: 'lost.png'"),

@@ -1,14 +1,18 @@
 """Video files."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
 from study.data import limits
+from study.data.paths import File
+from study.data.pixels import resized
 from study.errors import InputError
 
-SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
+SUFFIXES = {
+    *(".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"),
+    *(".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
+}
 
 _LARGEST = {"max_pixels": str(limits.PIXELS.most)}
 # FFmpeg is handed an open file and may open nothing else, so no playlist or address is ever followed.
@@ -18,12 +22,12 @@ _OPTIONS = _LARGEST | {
 }
 
 
-def is_video(path: Path) -> bool:
+def is_video(path: File) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def read_video(path: Path) -> Iterator[np.ndarray]:
-    """Upright grey uint8 frames, one at a time."""
+def read_video(path: File, square_pixels: bool = True) -> Iterator[np.ndarray]:
+    """Grey uint8 frames as a player shows them, one at a time."""
     import av
 
     count = 0
@@ -36,11 +40,16 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
             decoder = stream.codec_context
             limits.PIXELS.check(decoder.width * decoder.height, path)
             decoder.options = {**_LARGEST}  # a later frame may be larger
+            stretch = float(stream.sample_aspect_ratio or 1) if square_pixels else 1
             for count, frame in enumerate(video.decode(stream), 1):
                 limits.CLIP_FRAMES.check(count, path)
                 if frame.is_corrupt:
                     raise ValueError(f"frame {count} is damaged")
-                yield np.rot90(frame.to_ndarray(format="gray"), round(frame.rotation / 90))
+                width = max(round(frame.width * stretch), 1)
+                limits.PIXELS.check(width * max(frame.height, frame.width * (width != frame.width)), path)
+                grey = resized(frame.to_ndarray(format="gray"), (frame.height, width))
+                matrix = frame.side_data.get("DISPLAYMATRIX")
+                yield grey if matrix is None else _turned(grey, np.frombuffer(bytes(matrix), np.int32))
             if not count:
                 raise ValueError("it has no frames")
     except InputError:
@@ -48,3 +57,10 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
     except Exception as error:  # decoders raise many types on damaged input
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"The video {path} cannot be read ({cause}). Replace or remove it.") from None
+
+
+def _turned(frame: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Turn and mirror as a display matrix says: it shows (x, y) at (ax + cy, bx + dy)."""
+    a, b, _, c, d = matrix[:5].tolist()
+    frame, across, down = (frame, a, d) if abs(a) >= abs(b) else (frame.T, c, b)
+    return frame[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]

@@ -4,17 +4,21 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from study.data.alignment import aligned
-from study.data.files import frame_files, read_frames
 from study.data.listing import Entry, Listing, natural_key, some
-from study.data.table import LANDMARKS, read_table
-from study.data.video import is_video
+from study.data.options import DataOptions
+from study.data.paths import File, is_zip, unzipped
+from study.data.pictures.alignment import aligned
+from study.data.pictures.files import frame_files
+from study.data.pictures.reader import PictureReader
+from study.data.pictures.video import is_video
+from study.data.tables.rows import LANDMARKS, read_rows
 from study.errors import InputError
 
 CROP_SIZE = (64, 64)
@@ -27,8 +31,10 @@ _SPLITS = {
 }
 
 
-def list_manifest(path: Path, size: tuple[int, int] | None) -> Listing:
-    table, unused = read_table(path)
+def list_manifest(path: File, options: DataOptions, reader: PictureReader) -> Listing:
+    if options.per_person:
+        raise InputError(f"data.per_person is for faces without labels, but {path} names the people.")
+    table, unused = read_rows(path)
     rows = {f"{path}, line {line}": row for line, row in table.items()}
     filled = {name for row in rows.values() for name, cell in row.items() if cell}
     has_landmarks = bool(filled.intersection(LANDMARKS))
@@ -36,7 +42,15 @@ def list_manifest(path: Path, size: tuple[int, int] | None) -> Listing:
     for where, row in rows.items():
         if missing := [name for name in required if not row.get(name)]:
             raise InputError(f"{where} has no {some(missing, 6)}.")
-    files = {where: _locate(path.parent, row["path"], where) for where, row in rows.items()}
+    folder = _base_folder(path, next(iter(rows.values()))["path"])
+    files = {}
+    for where, row in rows.items():
+        if not (file := _locate(folder, row["path"])):
+            name = row["path"][:200]
+            raise InputError(
+                f"{where}: {name!r} is not a file or folder. Paths are relative to the manifest."
+            )
+        files[where] = file
     _check_spelling(rows, "person")
     _check_spelling(rows, "condition")
     _check_owners(rows, files)
@@ -46,26 +60,44 @@ def list_manifest(path: Path, size: tuple[int, int] | None) -> Listing:
         file = files[where]
         # A frame with a row of its own is a still, and so never inside a sequence.
         frames = [frame for frame in frame_files(file) if frame not in listed] if file.is_dir() else [file]
-        read = partial(read_frames, frames)
+        # Alignment undoes any stretch, and landmarks count the pixels as they are stored.
+        read = reader.frames_of(frames, square_pixels=not has_landmarks)
         if has_landmarks:
-            read = partial(_read_aligned, frames, _landmarks(row, where), size or CROP_SIZE, where)
-        source = (file.relative_to(path.parent) if file.is_relative_to(path.parent) else file).as_posix()
+            read = partial(_read_aligned, read, _landmarks(row, where), options.size or CROP_SIZE, where)
+        place = Path(str(file))
+        source = (place.relative_to(str(folder)) if place.is_relative_to(str(folder)) else place).as_posix()
         is_clip = file.is_dir() or is_video(file)
         entries.append(Entry(row["person"], source, read, is_clip, row.get("condition"), _split(row, where)))
     notes = [f"Ignored these columns of {path.name}: {some(unused, 12)}."] if unused else []
+    if folder != path.parent:
+        notes.append(f"The files of {path.name} are in {folder.name}.")
     if has_landmarks:
         notes.append("Faces are aligned by their eyes and mouth.")
     return Listing(sorted(entries, key=lambda entry: natural_key(entry.source)), notes)
 
 
-def _locate(folder: Path, name: str, where: str) -> Path:
+def _base_folder(manifest: File, name: str) -> File:
+    """The manifest's folder or, if `name` is not there, the one folder or zip file beside it that has it."""
+    folder = manifest.parent
+    if _locate(folder, name):
+        return folder
+    beside = [
+        unzipped(item) if isinstance(item, Path) and is_zip(item) else item for item in folder.iterdir()
+    ]
+    beside += [item / item.name[:-4] for item in beside if item.name.lower().endswith(".zip")]
+    holders = [item for item in beside if item.is_dir() and _locate(item, name)]
+    return holders[0] if len(holders) == 1 else folder
+
+
+def _locate(folder: File, name: str) -> File | None:
     """Windows slashes are accepted, and accents as either macOS or other systems store them."""
     name = name.replace("\\", "/")
     for spelling in name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name):
         file = folder / os.path.expanduser(spelling)  # noqa: PTH111  (Path.expanduser fails on `~draft.png`)
-        if os.path.isfile(file) or os.path.isdir(file):  # noqa: PTH112, PTH113  (these never raise)
-            return file
-    raise InputError(f"{where}: {name[:200]!r} is not a file or folder. Paths are relative to the manifest.")
+        with suppress(OSError):  # such as a name that is too long
+            if file.is_file() or file.is_dir():
+                return file
+    return None
 
 
 def _check_spelling(rows: dict[str, dict[str, str]], column: str) -> None:
@@ -80,7 +112,7 @@ def _check_spelling(rows: dict[str, dict[str, str]], column: str) -> None:
             )
 
 
-def _check_owners(rows: dict[str, dict[str, str]], files: dict[str, Path]) -> None:
+def _check_owners(rows: dict[str, dict[str, str]], files: dict[str, File]) -> None:
     """A picture shows one person, unless landmarks pick out several faces."""
     owners: dict[tuple, str] = {}
     for where, row in rows.items():
@@ -111,6 +143,6 @@ def _split(row: dict[str, str], where: str) -> str | None:
 
 
 def _read_aligned(
-    files: list[Path], landmarks: np.ndarray, size: tuple[int, int], where: str
+    read: Callable[[], Iterator[np.ndarray]], landmarks: np.ndarray, size: tuple[int, int], where: str
 ) -> Iterator[np.ndarray]:
-    return aligned(read_frames(files), landmarks, size, where)
+    return aligned(read(), landmarks, size, where)

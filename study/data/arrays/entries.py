@@ -1,4 +1,4 @@
-"""Faces in .mat and .npz files."""
+"""From array files to upright grey faces."""
 
 import math
 from functools import partial
@@ -7,28 +7,73 @@ from pathlib import Path
 import numpy as np
 
 from study.data import limits
+from study.data.arrays.choice import choose_readings
+from study.data.arrays.readings import Reading
+from study.data.arrays.variables import Variable, read_variables
 from study.data.listing import Entry, Listing, some
 from study.data.options import DataOptions
+from study.data.paths import File
 from study.data.pixels import to_bytes, white_level
-from study.data.readings import choose_reading
-from study.data.variables import read_variables
 from study.errors import InputError
 
 _LUMA = np.array([299.0, 587.0, 114.0])  # in thousandths, which keeps the sums exact
 _DOUBT = "The faces look {}: check the contact sheet, and try {}."
 
 
-def list_arrays(path: Path, options: DataOptions) -> Listing:
+def list_arrays(paths: list[File], options: DataOptions) -> Listing:
+    """One array file, or several .npy files that each hold a variable."""
+    path = paths[0] if len(paths) == 1 else paths[0].parent
     is_matlab = path.suffix.lower() == ".mat"
-    variables = read_variables(path)
-    reading = choose_reading(variables, options, "last" if is_matlab else "first", path)
-    what = f"{reading.variable} in {path}"
-    faces = reading.faces
+    variables: dict[str, Variable] = {}
+    for file in paths:
+        own = read_variables(file, has_labels=not options.per_person)
+        if twice := own.keys() & variables.keys():
+            raise InputError(
+                f"Two .npy files are called {twice.pop()}. List their folders in data.path instead."
+            )
+        variables |= own
+    readings = choose_readings(variables, options, "last" if is_matlab else "first", path)
+    what = f"{some([reading.variable for reading in readings.values()])} in {path}"
+    faces = [face for reading in readings.values() for face in reading.faces]
     limits.PIXELS.check(max(face.size for face in faces), what)
-    white = white_level(np.array([(face.min(), face.max()) for face in faces]), what)
-    notes = [f"Read {path.name} as {reading}, with white at {white}."]
-    if unused := [name for name in variables if name not in (reading.variable, reading.labels)]:
+    white, strays = white_level(((f"face {number}", face) for number, face in enumerate(faces, 1)), what)
+    name = path.name or Path.cwd().name
+    parts = "; ".join(f"{reading} ({part})" if part else str(reading) for part, reading in readings.items())
+    notes = [f"Read {name} as {parts}, with white at {white}.", *strays]
+    used = {key for reading in readings.values() for key in (reading.variable, reading.labels)}
+    if unused := [key for key in variables if key not in used]:
         notes.append(f"Ignored its other variables: {some(unused, 12)}.")
+    notes += [
+        note for reading in readings.values() if reading.is_grid for note in _check_grid(reading, options)
+    ]
+    owners = [(person, part) for part, reading in readings.items() for person in reading.people]
+    greys = _upright_greys(faces, white, options, is_matlab, what, notes)
+    entries = [
+        Entry(person, f"{name}:{number}", partial(iter, [face]), split=part)
+        for number, ((person, part), face) in enumerate(zip(owners, greys, strict=True), 1)
+    ]
+    return Listing(entries, notes)
+
+
+def _check_grid(reading: Reading, options: DataOptions) -> list[str]:
+    """Nothing in a file says which of two axes counts the people. Their faces should be the more alike."""
+    people = len(set(reading.people))
+    each = len(reading.faces) // people
+    grid = np.array([face[::2, ::2] for face in reading.faces], np.float32).reshape(people, each, -1)
+    within, across = (grid.var(axis=axis, ddof=1).mean() for axis in (1, 0))
+    if within <= across or (options.per_person and people != each):
+        return [f"Its axes count {people} people with {each} images each."]
+    if people == each:
+        return ["Faces are more alike across people than within them: check the contact sheet."]
+    raise InputError(
+        f"Either axis of {reading.variable} may count the people. Choose one:"
+        f"\n  data.per_person={people}  gives {each} people\n  data.per_person={each}  gives {people} people"
+    )
+
+
+def _upright_greys(
+    faces: list[np.ndarray], white: int, options: DataOptions, is_matlab: bool, what: str, notes: list[str]
+) -> list[np.ndarray]:
     remedy: str | None = f"data.transpose={str(not options.transpose).lower()}"
     if any(face.ndim == 1 for face in faces):
         by_column = options.order == "column" if options.order else is_matlab
@@ -40,11 +85,7 @@ def list_arrays(path: Path, options: DataOptions) -> Listing:
     faces = [_grey(face.swapaxes(0, 1) if options.transpose else face, white) for face in faces]
     if remedy and _look_sideways(faces):
         notes.append(_DOUBT.format("sideways", remedy))
-    entries = [
-        Entry(person, f"{path.name}:{number}", partial(iter, [face]))
-        for number, (person, face) in enumerate(zip(reading.people, faces, strict=True), 1)
-    ]
-    return Listing(entries, notes)
+    return faces
 
 
 def _grey(face: np.ndarray, white: int) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Manifests: tables that list pictures with their people."""
