@@ -339,6 +339,11 @@ TABLES = {
         ["who", "pixels"],
         *([f"s{b}", " ".join(map(str, a))] for a, b in zip(x, y, strict=True)),
     ],
+    "a title, and columns in text order": lambda x, y: [
+        ["My faces"],
+        [*(f" p{i}" for i in sorted(range(576), key=str)), "", " label"],
+        *([*a[sorted(range(576), key=str)], "", b] for a, b in zip(x, y, strict=True)),
+    ],
     "no headings": lambda x, y: np.c_[y, x],
 }
 

@@ -19,6 +19,7 @@ _SEARCHES, _STEPS = 3, 3
 _FITTED_PIXELS = 16_000  # of the pairs that the filter is fitted to
 
 _ROUNDING = 0.7  # grey levels that remain of a copy without noise
+_FAINT = 1.8  # and of one whose filter could not be fitted exactly
 _NOISE_LIMITS = np.geomspace(16, _ROUNDING, 50)
 _SHARE_OF_CONTRAST = 0.5  # a match is no closer than chance if more than this remains
 _WHITE, _WHITE_MEDIAN = 3.5, 1.3  # the most `smoothness` of one copy, and the median of a set of them
@@ -78,7 +79,7 @@ def _in_crowd(matches: _Matches, pixels: int) -> np.ndarray:
     """Which matches belong to a crowd with like errors that stands apart from the rest.
 
     One noisy match proves nothing, since another photo can be as close. A crowd does, if what remains of it
-    is noise. A small crowd must stand further apart.
+    is noise, or is faint beside the second-best matches. A small crowd must stand further apart.
     """
     error = matches.error
     for limit in _NOISE_LIMITS:
@@ -87,10 +88,13 @@ def _in_crowd(matches: _Matches, pixels: int) -> np.ndarray:
         if crowd.sum() < 2 * np.sum(~crowd & (error <= reach * limit)) + 3:
             continue
         noise = np.median(error[crowd])
-        if limit <= 2 * noise + _ROUNDING and np.median(matches.smoothness[crowd]) <= _WHITE_MEDIAN:
+        is_noise = np.median(matches.smoothness[crowd]) <= _WHITE_MEDIAN
+        is_faint = noise <= _FAINT and np.median(matches.doubt[crowd]) <= _CLEAR / 2 and crowd.mean() > 0.2
+        if limit <= 2 * noise + _ROUNDING and (is_noise or is_faint):
             usual = error <= noise * (1.05 + 2.5 / np.sqrt(pixels))  # 3.5 standard deviations
-            clear = (error <= 2.5 * noise + _ROUNDING) & (matches.doubt <= _CLEAR)
-            return (usual & (matches.smoothness <= _WHITE)) | clear
+            near = error <= 2.5 * noise + _ROUNDING
+            found = (usual & (matches.smoothness <= _WHITE)) | (near & (matches.doubt <= _CLEAR))
+            return near if found.mean() >= 0.8 else found  # the whole set was made that way
     return np.zeros(len(error), bool)
 
 

@@ -31,6 +31,7 @@ _HEADINGS = {
 _TITLE_ROWS = 50
 _DELIMITERS = ",;\t| "
 _PICTURE = "(?i:{})".format("|".join(map(re.escape, sorted(images.SUFFIXES | video.SUFFIXES))))
+_PATH = re.compile(rf"{_PICTURE}$|\w[/\\]\w")
 
 Line = tuple[int, list[str]]
 """A line's number and cells."""
@@ -63,10 +64,6 @@ def read_rows(path: File) -> tuple[dict[int, dict[str, str]], list[str]]:
     return rows, [
         heading for index, heading in enumerate(header) if heading and index not in columns.values()
     ]
-
-
-def is_header(cells: list[str]) -> bool:
-    return {"path", "person"} <= _columns(cells).keys()
 
 
 def _tidy(cell: str) -> str:
@@ -125,17 +122,17 @@ def _split(lines: list[str], start: int, delimiter: str, path: File) -> Iterable
 
 
 def _named_header(lines: list[list[str]]) -> Line | None:
-    return next(((number, cells) for number, cells in enumerate(lines, 1) if is_header(cells)), None)
+    return next(
+        (line for line in enumerate(lines, 1) if {"path", "person"} <= _columns(line[1]).keys()), None
+    )
 
 
 def _implied_header(lines: list[list[str]]) -> Line | None:
     """The headings of a list that has none, if it starts with a picture and its person in either order."""
     for number, cells in enumerate(lines):
         if any(cells) and not cells[0].startswith(("#", "sep=")):
-            are_paths = [bool(re.search(rf"{_PICTURE}$|\w[/\\]\w", cell)) for cell in cells[:2] if cell]
-            if sorted(are_paths) != [False, True] or any(cells[2:]):
-                break
-            return number, ["path" if is_path else "person" for is_path in are_paths]
+            header = [cell and ("path" if _PATH.search(cell) else "person") for cell in cells]
+            return (number, header) if sorted(filter(None, header)) == ["path", "person"] else None
     return None
 
 
