@@ -92,6 +92,8 @@ def test_cameras_roles_and_dates_are_refused_with_the_setting_that_gives_the_peo
         ("{id:03}/{id:03}_{n:02}_{take:02}", "- - -"),
         ("{name}/{shot:02}_{group}", "calm calm cross"),
         ("{name}/{n}_{take}", "- - -"),
+        ("0400{id}/{shot:02}_{id}", "- - -"),
+        ("{name}/{group}{take}", "calm cross glad"),
         ("{name}/IMG_{shot:04}", "- - -"),
         ("{name}/2024010{id}_{shot}", "- - -"),
         ("{name}/20240101_{id}{shot}", "- - -"),
@@ -121,6 +123,11 @@ def test_the_folders_of_a_refused_layout_become_conditions(lay_out, read):
         read(folder)
     faces = read(folder, pattern=re.findall(r"data\.pattern='(.*)'", str(refusal.value))[0])
     assert faces.conditions[:3] == ("Gallery_Match", "Gallery_Match", "Probe")
+
+
+def test_names_that_recur_in_every_folder_may_be_the_people(lay_out, read):
+    with pytest.raises(InputError, match="gives 4 people: ann, bob"):
+        read(lay_out("{group}/{name}", "near middle far"))
 
 
 def test_groups_that_share_nobody_are_not_people(lay_out, read):

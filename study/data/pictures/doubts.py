@@ -135,44 +135,49 @@ def _recurs(part: Part, folders: dict[str, str]) -> bool:
 
 def _rivals_folders(part: Part, folders: dict[str, str], is_first: bool) -> bool:
     """Whether this part, and not the folders, may be the person, though the folders' names do not say so."""
-    count = len(set(folders.values()))
-    if count > max(len(part.names), _FEW_FOLDERS):
+    names = set(folders.values())
+    outnumbers = len(part.names) > len(names)
+    if not outnumbers and len(names) > _FEW_FOLDERS:
         return False
+    if all(map(str.isdigit, names)) and min(map(len, names)) > max(2, *map(len, part.names)):
+        return False  # 04000/27_02.png: the longer number is the id
     is_subfolder = not part.pattern.endswith("$")
     if not _recurs(part, folders):
-        return is_subfolder and words.mostly(words.PERSON, part.names)
-    if words.mostly(words.PERSON, part.names):
-        is_session = all(re.fullmatch(r"(?i)[sp]\d+", name) for name in part.names)
-        return len(part.names) > count or not is_session
-    if is_subfolder:
-        return len(part.names) > count
-    # Every person has a 1.png. An id is followed by more, and its files differ from folder to folder.
-    names = {file: PurePosixPath(file).stem for file in part.values}
-    if not is_first or all(names[file].endswith(value) for file, value in part.values.items()):
-        return False
-    if all(names[file].startswith(folders[file]) for file in names):
-        return False
-    repeats = len(names) / len({(folders[file], value) for file, value in part.values.items()})
-    return not _recurs(Part("", names), folders) or (repeats >= 2 and len(part.names) > count)
+        return is_subfolder and words.mostly(words.PERSON, part.names)  # staff/subject1/, guests/subject2/
+    if words.mostly(words.PERSON, part.names):  # but s1 and p1 may be a session and a pose
+        return outnumbers or not all(re.fullmatch(r"(?i)[sp]\d+", name) for name in part.names)
+    return outnumbers if is_subfolder else is_first and _starts_with_ids(part, folders, outnumbers)
+
+
+def _starts_with_ids(part: Part, folders: dict[str, str], outnumbers: bool) -> bool:
+    """Whether the first field of the file names, which recurs in the folders, is more than a counter."""
+    stems = {file: PurePosixPath(file).stem for file in part.values}
+    if all(stem.startswith(folders[file]) for file, stem in stems.items()):
+        return False  # ann/ann_01_1.png
+    if all(stems[file].endswith(value) for file, value in part.values.items()):
+        return outnumbers and _may_be_names(part)  # near/ann.png, but not ann/1.png
+    if not _recurs(Part("", stems), folders):
+        return True  # the rest of a name depends on its folder: near/001_near.png
+    groups = {(folders[file], value) for file, value in part.values.items()}
+    return outnumbers and len(stems) >= 2 * len(groups)  # near/001_1.png, but not ann/01_calm.png
+
+
+def _may_be_names(part: Part) -> bool:
+    return words.mostly(words.NAME, part.names) and not any(map(words.CONDITION.fullmatch, part.names))
 
 
 def _rivals_name(part: Part, own: Part) -> bool:
-    """Whether this field may be the person, though what the rule found is not known to be anything else."""
-    numbers = [re.fullmatch(r"(\D*)(\d+)", name) for name in own.names]
-    digits = [match[2] for match in numbers if match]
-    if len(digits) < len(numbers):  # names, which the rule took whole
+    """Whether this field may be the person, where the rule took the name up to its first number."""
+    digits = [match[1] for name in own.names if (match := re.fullmatch(r"\D*(\d+)", name))]
+    if len(digits) < len(own.names):
         return False
-    values = sorted(set(map(int, digits)))
-    are_angles = all(value % 5 == 0 for value in values)
-    are_ids = not are_angles and (
-        min(map(len, digits)) > 2 or values[0] <= 1 or "0" in {d[0] for d in digits}
-    )
-    if _looks_like_people(part):
-        is_start = all(own.values[file].startswith(value) for file, value in part.values.items())
-        if any(map(words.CONDITION.fullmatch, part.names)):
-            return False
-        is_padded = min(map(len, digits)) > 1
-        return is_start or not are_ids or (len(part.names) >= len(own.names) and not is_padded)
+    numbers, width = list(map(int, digits)), min(map(len, digits))
+    are_angles = all(number % 5 == 0 for number in numbers)
+    if words.mostly(words.PERSON, part.names) or _may_be_names(part):
+        if all(own.values[file].startswith(value) for file, value in part.values.items()):
+            return True  # ann_25_1.png
+        are_ages = width <= 2 and min(numbers) > 1 and not any(text[0] == "0" for text in digits)
+        return are_angles or are_ages or (width == 1 and len(part.names) >= len(own.names))  # 1_ann_1.png
     is_last = all(PurePosixPath(file).stem.endswith(value) for file, value in part.values.items())
-    is_longer = min(map(len, part.names)) > 2 >= max(map(len, digits)) and len(part.names) > len(own.names)
-    return are_angles or (is_longer and not is_last and all(map(str.isdigit, part.names)))
+    is_longer = all(name.isdigit() and len(name) > 2 >= max(map(len, digits)) for name in part.names)
+    return are_angles or (is_longer and not is_last and len(part.names) > len(own.names))  # rig1_003_2.png

@@ -11,6 +11,7 @@ PERSON = re.compile(
 GROUP = re.compile(
     r"(?i)(train(ing)?|test(ing)?|val(id|idation)?|dev|eval(uation)?|hold_?out|gallery|probes?|quer(y|ies)"
     r"|enrol+(ment|ed)?|reference|distractors?|mugshots?|surveillance|visible|thermal|infrared|nir|[hl]r"
+    r"|rgb|depth|sketch|cctv|webcam|phone|dslr"
     r"|(high|low)_?res|day|night|indoors?|outdoors?|cam(era)?|session|sess|fold|split|part|batch|distance"
     r"|dist|pose|view|angle|light|illum|age)s?(\d[^\W_]*)?([\W_].*)?"
     r"|((fe)?males?|(wo)?men)([\W_]+\D*)?"
