@@ -1,6 +1,7 @@
-# A KubeRay cluster for fsr. This example has not been run; docs/clusters.md says what has.
+# A KubeRay cluster for fsr that scales from 0 to 16 workers. It has not been run on Kubernetes.
 #
-# The image is any with Python 3.11 or later and `pip install` of this project.
+# The image is any with Python 3.11 or later and `pip install` of this project. Give it a file
+# ~/ray_bootstrap_config.yaml that holds {}, or Ray's head probes cloud metadata addresses.
 #
 #   kubectl create secret generic fsr-ray --from-literal=token="$RAY_AUTH_TOKEN"
 #   kubectl apply -f kuberay.yaml
@@ -20,6 +21,17 @@ kind: RayCluster
 metadata:
   name: fsr
 spec:
+  rayVersion: "2.61.0"  # the image's; without it, KubeRay's health checks need wget, which slim images lack
+  enableInTreeAutoscaling: true
+  autoscalerOptions:
+    idleTimeoutSeconds: 60
+    env: &environment
+      - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+      - {name: RAY_USAGE_STATS_REPORT_URL, value: "http://127.0.0.1:9"}
+      - {name: RAY_AUTH_MODE, value: token}
+      - name: RAY_AUTH_TOKEN
+        valueFrom:
+          secretKeyRef: {name: fsr-ray, key: token}
   headGroupSpec:
     rayStartParams:
       num-cpus: "0"  # the head runs the driver only
@@ -27,13 +39,8 @@ spec:
       spec:
         containers:
           - name: head
-            image: your-registry/fsr:0.1.0
-            env: &environment
-              - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
-              - {name: RAY_AUTH_MODE, value: token}
-              - name: RAY_AUTH_TOKEN
-                valueFrom:
-                  secretKeyRef: {name: fsr-ray, key: token}
+            image: your-registry/fsr
+            env: *environment
             resources:
               limits: {cpu: "2", memory: 8Gi}
             volumeMounts:
@@ -43,7 +50,7 @@ spec:
             persistentVolumeClaim: {claimName: fsr-runs}
   workerGroupSpecs:
     - groupName: workers
-      replicas: 4
+      replicas: 0
       minReplicas: 0
       maxReplicas: 16
       rayStartParams: {}
@@ -51,7 +58,7 @@ spec:
         spec:
           containers:
             - name: worker
-              image: your-registry/fsr:0.1.0
+              image: your-registry/fsr
               env: *environment
               resources:
                 limits: {cpu: "8", memory: 16Gi}

@@ -26,14 +26,19 @@ for group in (running, reading, viewing, models, clusters):
     app.add_typer(group.app)
 
 
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_received: list[int] = []
+
+
 class _Interrupted(BaseException):
     """Not a KeyboardInterrupt, which typer would swallow."""
 
 
 def _interrupt(number: int, _: Any) -> None:
-    for each in (signal.SIGINT, signal.SIGTERM):  # a second signal must not cut the clean-up short
+    for each in SIGNALS:  # a second signal must not cut the clean-up short
         signal.signal(each, signal.SIG_IGN)
-    raise _Interrupted(number)
+    _received.append(number)
+    raise _Interrupted
 
 
 def _fail(message: object, code: int) -> NoReturn:
@@ -42,28 +47,23 @@ def _fail(message: object, code: int) -> NoReturn:
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # the libraries load a million objects, and none is garbage
-    atexit.register(gc.freeze)  # nor need they be searched on the way out
+    gc.set_threshold(20_000)  # imports make a million lasting objects, so collect garbage less often
+    atexit.register(gc.freeze)  # and skip the collection at exit
     warnings.simplefilter("ignore")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in SIGNALS:
         signal.signal(number, _interrupt)
-    resume = (
-        " Finished trials are kept: the same command resumes."
-        if {"sweep", "run-job"} & {*sys.argv[1:2]}
-        else ""
-    )
+    resumable = {"sweep", "compare", "run-job"} & {*sys.argv[1:2]}
+    resume = " Finished trials are kept: the same command resumes." if resumable else ""
     try:
         app(prog_name="fsr")
-    except _Interrupted as interruption:
-        _fail(f"stopped.{resume}", 128 + interruption.args[0])
-    except InputError as error:
-        _fail(error, 2)
-    except Stopped as error:
-        _fail(error, 1)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except BaseException as error:
+        if _received:  # the signal may have ended child processes too, and so caused other errors
+            _fail(f"stopped.{resume}", 128 + _received[0])
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             _fail(f"the disk is full ({error.strerror}); free some space.{resume}", 1)
-        _fail(error, 2)
+        if isinstance(error, InputError | Stopped | OSError):
+            _fail(error, 1 if isinstance(error, Stopped) else 2)
+        raise

@@ -1,140 +1,116 @@
-"""Starting a private Ray on loopback, or joining a cluster."""
+"""Connecting this process to Ray: to a private one on loopback, or to a cluster."""
 
 import logging
 import os
-import secrets
 import signal
-import site
 import sys
-import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any
-
-import psutil
 
 from study.config.schema import ComputeOptions
 from study.errors import Stopped, redact
+from study.execution import ray_internals
+from study.execution.ray_node import (
+    LOCALHOST,
+    ONE_THREAD,
+    ROOT,
+    NodeSettings,
+    address_of,
+    node_process,
+    token_variables,
+)
 
-PACKAGES = [str(Path(__file__).parents[2] / name) for name in ("fsr_core", "study", "dashboards")]
+PACKAGES = [str(ROOT / name) for name in ("fsr_core", "study", "dashboards")]
+OWN_CODE: dict[str, Any] = {"py_modules": PACKAGES, "env_vars": ONE_THREAD, "excludes": ["__pycache__"]}
+"""The runtime environment in which a cluster's workers run this copy of fsr, whatever they have installed."""
 
-QUIET = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
-}
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-"""Despite its name, this keeps Ray on 127.0.0.1 on Linux too."""
-
-_token = secrets.token_hex(32)  # Ray reads its token once in a process
-_turn = threading.RLock()  # a process has one Ray, which ends with the session that started it
+_one_session = threading.RLock()  # a process can be connected to one Ray at a time
 
 
 def worker_count(options: ComputeOptions) -> int:
-    if options.workers != "auto":
-        return options.workers
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return ray_internals.usable_cores() if options.workers == "auto" else options.workers
 
 
 @contextmanager
-def environment(values: dict[str, str]) -> Iterator[None]:
+def environment(values: Mapping[str, str | None]) -> Iterator[None]:
+    """Sets these environment variables for the block. None unsets one."""
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            os.environ.pop(name, None) if value is None else os.environ.update({name: value})
+
     before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
+    apply(values)
     try:
         yield
     finally:
-        for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
-
-
-def private_home(folder: Path) -> dict[str, str]:
-    """The environment for Ray's daemons. Only this file in their HOME stops them probing cloud addresses."""
-    (folder / "ray_bootstrap_config.yaml").write_text("{}")
-    return {"HOME": str(folder), "FSR_USER_HOME": str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
+        apply(before)
 
 
 @contextmanager
 def ray_session(options: ComputeOptions) -> Iterator[None]:
-    """A Ray that the calling program has started itself is used as it is, and left running."""
-    with _turn:
+    """A Ray that the calling program is connected to already is used as it is, and left running."""
+    with _one_session:
         if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
-            with _own_ray(options):
+            cores = None if options.workers == "auto" else options.workers
+            local = options.address == "local"
+            with (
+                own_head(NodeSettings(cores=cores))
+                if local
+                else connection(options.address, runtime_env=OWN_CODE)
+            ):
                 yield
             return
     yield
 
 
 @contextmanager
-def _own_ray(options: ComputeOptions) -> Iterator[None]:
-    local = options.address == "local"
-    with ExitStack() as stack:
-        stack.enter_context(environment(QUIET))
-        import ray
-
-        settings: dict[str, Any]
-        if local:
-            stack.enter_context(_loopback_only())
-            folder = Path(stack.enter_context(_short_temporary_folder()))
-            stack.enter_context(environment({"RAY_AUTH_TOKEN": _token}))
-            daemons = private_home(folder) | ONE_THREAD
-            settings = {"num_cpus": worker_count(options), "num_gpus": 0, "_temp_dir": str(folder)}
-            settings |= {"include_dashboard": False}
-        else:
-            daemons, settings = {}, _cluster_settings()
-        stack.callback(ray.shutdown)
-        with environment(daemons), _own_sigterm_handler():
-            try:
-                ray.init(options.address, log_to_driver=False, logging_level=logging.CRITICAL, **settings)
-            except Exception as error:
-                action = "start" if local else f"be joined at {options.address}"
-                raise Stopped(redact(f"Ray could not {action}: {error}")) from error
-        if local:
-            _end_monitors(folder)
-        yield
-
-
-def _end_monitors(folder: Path) -> None:
-    """A private Ray neither scales nor forwards logs, and its shutdown would wait a second for these two."""
-    for child in psutil.Process().children():
-        with suppress(psutil.Error):
-            command = " ".join(child.cmdline())
-            if "monitor.py" in command and str(folder) in command:
-                child.kill()
+def own_head(settings: NodeSettings) -> Iterator[str]:
+    """Starts a head, connects to it, and gives its address."""
+    with node_process(settings) as node:
+        ray_internals.import_ray()  # while the node starts
+        address = address_of(node)
+        with connection(address, token=settings.token):
+            yield address
 
 
 @contextmanager
-def _loopback_only() -> Iterator[None]:
-    """Ray has read LOOPBACK on import; its daemons and workers will read it when they start."""
-    from ray._private import ray_constants
+def connection(
+    address: str, *, token: str | None = None, runtime_env: dict[str, Any] | None = None
+) -> Iterator[None]:
+    """`token` is given for fsr's own Ray. For any other, Ray finds it in the environment."""
+    ray_internals.import_ray()
+    import ray
 
-    before, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
-    try:
-        with environment(LOOPBACK):
-            yield
-    finally:
-        ray_constants.ENABLE_RAY_CLUSTER = before
-
-
-def _cluster_settings() -> dict[str, Any]:
-    """Workers run the driver's copy of fsr, whatever they have installed. A job has sent it already."""
-    if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
-        return {}
-    return {"runtime_env": {"py_modules": PACKAGES, "env_vars": ONE_THREAD, "excludes": ["__pycache__"]}}
-
-
-def _short_temporary_folder() -> tempfile.TemporaryDirectory[str]:
-    """Ray's socket paths hold 107 bytes, which leaves about 40 for the folder."""
-    parent = tempfile.gettempdir() if len(os.fsencode(tempfile.gettempdir())) <= 26 else "/tmp"
-    return tempfile.TemporaryDirectory(prefix="fsr-", dir=parent, ignore_cleanup_errors=True)
+    variables = {name: os.environ.get(name, value) for name, value in ray_internals.DRIVER_SETTINGS.items()}
+    variables |= token_variables(token) if token else {}
+    with ExitStack() as stack:
+        stack.enter_context(
+            ray_internals.quiet_driver(loopback=bool(token) and address.startswith(LOCALHOST + ":"))
+        )
+        stack.callback(ray_internals.reread_token)
+        stack.callback(ray.shutdown)
+        # ray.init also sets PYTHONBREAKPOINT.
+        with environment(variables | {"PYTHONBREAKPOINT": None}), _own_sigterm_handler():
+            ray_internals.reread_token()
+            try:
+                ray.init(
+                    address,
+                    job_config=ray_internals.job_config(),
+                    runtime_env=runtime_env,
+                    log_to_driver=False,
+                    logging_level=logging.CRITICAL,
+                )
+            except Exception as error:
+                raise Stopped(redact(f"Ray could not be joined at {address}: {error}")) from error
+        yield
 
 
 @contextmanager
 def _own_sigterm_handler() -> Iterator[None]:
-    """ray.init replaces the handler with one that exits without a word."""
+    """ray.init replaces the handler with one that exits without a message."""
     handler = signal.getsignal(signal.SIGTERM)
     if handler is None or threading.current_thread() is not threading.main_thread():
         yield

@@ -1,41 +1,92 @@
-"""A sweep as a parcel for a cluster: its config, faces, methods and passwords."""
+"""Work as a job on a cluster: its plans, and what it needs to reach the user's servers."""
 
 import json
 import os
 import secrets
-import shlex
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from study.config.schema import Config
-from study.execution import ray_jobs
+from study.errors import InputError
+from study.execution import ray_jobs, slurm_jobs
+from study.execution.ray_jobs import RayJobs
+from study.execution.ray_session import environment
+from study.execution.slurm_jobs import SlurmJobs
+from study.execution.slurm_ray import ray_on_allocation
 from study.workflows.job_inputs import read_inputs, write_inputs
 from study.workflows.plan import Plan
 from study.workspace import Workspace
 
-CREDENTIALS = ("PGPASSWORD", "MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
+SERVER_VARIABLES = (
+    "MLFLOW_TRACKING_USERNAME",
+    "MLFLOW_TRACKING_PASSWORD",
+    "MLFLOW_TRACKING_TOKEN",
+    "MLFLOW_TRACKING_AUTH",
+    "MLFLOW_TRACKING_AWS_SIGV4",
+    "MLFLOW_TRACKING_INSECURE_TLS",
+    "MLFLOW_WORKSPACE",
+    "MLFLOW_ENABLE_WORKSPACES",
+    "PGPASSWORD",
+    "PGSSLMODE",
+)
+CERTIFICATES = (
+    "MLFLOW_TRACKING_SERVER_CERT_PATH",
+    "MLFLOW_TRACKING_CLIENT_CERT_PATH",
+    "PGSSLROOTCERT",
+    "PGSSLCERT",
+    "PGSSLKEY",
+)
+"""Variables that name a file or folder, which travels with the job."""
 
 
-def submit(config: Config, workspace: Workspace, address: str, head_workspace: str) -> str:
-    """Checks the sweep here, and returns the id of the job that runs it."""
-    plan = Plan(config)
+def submit(
+    kind: str, plans: list[Plan], servers: Workspace, jobs: RayJobs | SlurmJobs, workspace: str
+) -> str:
+    """Sends the plans to be run as `kind` in the cluster's folder `workspace`. Returns the job's id."""
+    variables = slurm_jobs.secret_variables() if isinstance(jobs, SlurmJobs) else {}
+    given = {name: os.environ.get(name) for name in SERVER_VARIABLES}
+    given |= {"FSR_STORAGE": servers.storage, "MLFLOW_TRACKING_URI": servers.tracking}
+    variables |= {name: value for name, value in given.items() if value}
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        write_inputs(plan, folder / "inputs")
-        # A file, because Ray logs a job's command and environment. The salt gets each job its own copy.
-        access = {"FSR_STORAGE": workspace.storage, "MLFLOW_TRACKING_URI": workspace.tracking}
-        access |= {name: os.environ.get(name) for name in CREDENTIALS} | {"FSR_SALT": secrets.token_hex()}
-        (folder / "access.json").write_text(
-            json.dumps({name: value for name, value in access.items() if value})
-        )
-        return ray_jobs.submit(
-            address, folder, shlex.join(["python", "-m", "study", "run-job", head_workspace])
-        )
+        inputs, access = Path(temporary, "inputs"), Path(temporary, "access")
+        _write_access(variables, access)
+        for number, plan in enumerate(plans):
+            write_inputs(plan, inputs / f"{number:06}")
+        return jobs.submit(["run-job", kind, f"--workspace={workspace}"], inputs, access)
 
 
-def unpack() -> Plan:
-    """In the job's folder: its plan. The passwords move into this process, and leave the disk."""
-    os.environ.update(json.loads(Path("access.json").read_text()))
-    Path("access.json").unlink()
-    ray_jobs.keep_folder_from_workers()
-    return read_inputs(Path("inputs").resolve())
+@contextmanager
+def running(files: Path | None) -> Iterator[list[Plan]]:
+    """In a job: gives its plans, with Ray connected and the servers set. `files` is a Slurm job's folder."""
+    with ExitStack() as stack:
+        inputs, access = stack.enter_context(slurm_jobs.received(files) if files else ray_jobs.received())
+        stack.enter_context(environment(_read_access(access)))
+        if files:
+            stack.enter_context(ray_on_allocation())
+        else:
+            (access / "variables.json").unlink()  # only a requeued Slurm job would read it again
+        yield [read_inputs(folder) for folder in sorted(inputs.iterdir())]
+
+
+def _write_access(variables: dict[str, str], folder: Path) -> None:
+    """Passwords go in a file, because Ray and Slurm both record a job's command and environment."""
+    folder.mkdir(0o700)
+    (folder / "variables.json").write_text(json.dumps(variables))
+    # Ray shares one copy among jobs with the same files, and a job removes these.
+    (folder / "unique").write_text(secrets.token_hex())
+    for name in CERTIFICATES:
+        if (path := os.environ.get(name)) and path != "system":  # PostgreSQL's word for the machine's own
+            if not Path(path).exists():
+                raise InputError(f"{name} names {path}, which does not exist")
+            (shutil.copytree if Path(path).is_dir() else shutil.copyfile)(path, folder / name)
+
+
+def _read_access(folder: Path) -> dict[str, str]:
+    certificates = [path for name in CERTIFICATES if (path := folder / name).exists()]
+    for path in certificates:
+        path.chmod(0o700 if path.is_dir() else 0o600)  # PostgreSQL refuses a key that others can read
+    return json.loads((folder / "variables.json").read_text()) | {
+        path.name: str(path) for path in certificates
+    }

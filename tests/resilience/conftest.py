@@ -1,22 +1,19 @@
 """Real servers on loopback: PostgreSQL, MLflow and a Ray cluster."""
 
 import os
-import secrets
 import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 
-from study.execution.ray_session import QUIET, private_home
 from study.tracking.server import LEAN
-from study.tracking.tracker import PRIVATE
-from tests.user import BIN, answers, free_port, running, wait_for
+from study.tracking.settings import PRIVATE
+from tests.stock_ray import stock_ray
+from tests.user import answers, free_port, running, wait_for
 
 PASSWORD = "Pa55-never-logged"
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -71,55 +68,5 @@ def mlflow_server(tmp_path_factory, empty_database):
 
 @pytest.fixture(scope="module")
 def cluster():
-    """A head without CPUs, so that all work crosses to nodes that `add_node` starts."""
-    if any(link.isup for name, link in psutil.net_if_stats().items() if name != "lo"):
-        pytest.skip("a cluster listens on every interface: run this under .ci/loopback-only")
-    with ExitStack() as stack:
-        folder = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
-        )
-        access = QUIET | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
-        environment = os.environ | access | private_home(folder) | {"PATH": f"{BIN}:{os.environ['PATH']}"}
-        address, dashboard = f"127.0.0.2:{free_port()}", free_port()
-        hosts = (f"127.0.0.{number}" for number in range(2, 255))
-
-        def start(*options):
-            ports = [
-                "--dashboard-agent-listen-port",
-                free_port(),
-                "--min-worker-port",
-                0,
-                "--max-worker-port",
-                0,
-            ]
-            command = [BIN / "ray", "start", "--block", "--object-store-memory", 1 << 28, *ports, *options]
-            command += ["--node-ip-address", next(hosts)]
-            node = stack.enter_context(
-                running(command, cwd=folder, env=environment, stderr=subprocess.STDOUT)
-            )
-            said = ""
-            while "Ray runtime started" not in said:
-                line = node.stdout.readline()
-                assert line, said
-                said += line
-            return node
-
-        port = address.split(":")[1]
-        start(
-            "--head",
-            "--port",
-            port,
-            "--dashboard-port",
-            dashboard,
-            "--num-cpus",
-            0,
-            "--temp-dir",
-            folder / "ray",
-        )
-        yield SimpleNamespace(
-            address=address,
-            dashboard=f"http://127.0.0.1:{dashboard}",
-            folder=folder,
-            environment=os.environ | access,
-            add_node=lambda: start("--address", address, "--num-cpus", 1),
-        )
+    with stock_ray() as started:
+        yield started

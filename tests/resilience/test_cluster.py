@@ -1,10 +1,16 @@
 """A real cluster of several nodes, with token auth on."""
 
+import hashlib
+import json
 import os
 import shutil
+import subprocess
+import sys
 from urllib.parse import urlsplit
 
+import numpy as np
 import psutil
+import pytest
 
 import study
 from study.workspace import Workspace
@@ -14,6 +20,7 @@ from tests.user import (
     VEILED,
     assert_logged_once,
     files_holding,
+    free_port,
     fsr,
     fsr_json,
     history,
@@ -22,6 +29,8 @@ from tests.user import (
     trials_of,
     wait_for,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_node_that_joins_gets_work_and_one_that_dies_loses_none(home, cluster):
@@ -35,6 +44,8 @@ def test_a_node_that_joins_gets_work_and_one_that_dies_loses_none(home, cluster)
         "method.pause=0.2",
         f"compute.address={cluster.address}",
     ]
+    for name in ("study", "random", "numpy"):
+        (home / f"{name}.py").write_text("raise SystemExit('a worker imported this')")
     first = cluster.add_node()
     with running(command, env=cluster.environment) as driver:
         wait_for(trials_of)
@@ -46,6 +57,8 @@ def test_a_node_that_joins_gets_work_and_one_that_dies_loses_none(home, cluster)
         assert len(trials_of()) < 30
         assert driver.wait(300) == 0, driver.stderr.read()
     (home / "away.py").rename("trial_methods.py")
+    for name in ("study", "random", "numpy"):
+        (home / f"{name}.py").unlink()
     study.sweep("small.yaml", *options, INLINE, "name=alone")
     assert history() == history("alone")
 
@@ -87,3 +100,68 @@ def test_the_cluster_refuses_a_job_without_its_token(home, cluster):
     assert (
         "Ray Jobs" in fsr("submit", "small.yaml", "--address", cluster.dashboard, env=stranger, code=1).stderr
     )
+
+
+LARGE_JOB = """
+import os, sys
+from pathlib import Path
+from study.cli import main
+from study.workflows import job
+
+def with_ballast(plan, folder, write=job.write_inputs):
+    write(plan, folder)
+    Path("ballast").rename(folder / "ballast")
+
+job.write_inputs = with_ballast
+main()
+"""
+REPORTER = """
+import hashlib, os, sys
+from pathlib import Path
+from trial_methods import Veiled
+
+if certificate := os.environ.get("MLFLOW_TRACKING_SERVER_CERT_PATH"):
+    for ballast in Path(certificate).parent.parent.glob("inputs/*/ballast"):
+        print("arrived:", hashlib.sha1(ballast.read_bytes()).hexdigest(), Path(certificate).read_text(),
+              os.environ["MLFLOW_TRACKING_INSECURE_TLS"])
+
+class Reporter(Veiled):
+    pass
+"""
+
+
+def test_a_job_of_over_100_mib_reaches_the_given_address_with_its_certificate(home, cluster):
+    cluster.add_node()
+    ballast = np.random.default_rng(0).bytes(130 << 20)
+    (home / "ballast").write_bytes(ballast)
+    (home / "reporter.py").write_text(REPORTER)
+    (home / "ca.pem").write_text("my-certificate")
+    wrong = dict.fromkeys(("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"), f"http://127.0.0.1:{free_port()}")
+    tls = {"MLFLOW_TRACKING_SERVER_CERT_PATH": "./ca.pem", "MLFLOW_TRACKING_INSECURE_TLS": "false"}
+    laptop = {"env": cluster.environment | wrong | tls}
+    command = [sys.executable, "-P", "-c", LARGE_JOB, "submit", "small.yaml", "method.name=reporter:Reporter"]
+    command += ["search.trials=2", "--address", cluster.dashboard, "-w", cluster.folder / "large", "--json"]
+    job = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, **laptop).stdout)["job"]
+    output = fsr("job", "follow", job, "--address", cluster.dashboard, **laptop).stdout
+    assert f"arrived: {hashlib.sha1(ballast).hexdigest()} my-certificate false" in output
+    assert "2 complete" in output
+
+
+def test_a_task_killed_for_memory_on_a_joined_cluster_is_not_retried_for_ever(cluster):
+    script = """
+import time
+from study.config.schema import ComputeOptions
+from study.execution.ray_session import ray_session
+with ray_session(ComputeOptions(address=%r)):
+    import ray
+    task = ray.remote(max_retries=99, resources={"tight": 1})(lambda: time.sleep(600))
+    try:
+        ray.get(task.remote())
+    except ray.exceptions.OutOfMemoryError:
+        print("out of memory")
+"""
+    node = cluster.add_node(RAY_memory_usage_threshold="0.001", RAY_OVERRIDE_RESOURCES='{"tight": 1}')
+    command = [sys.executable, "-P", "-c", script % cluster.address]
+    done = subprocess.run(command, env=cluster.environment, capture_output=True, text=True, timeout=200)
+    kill_tree(node)
+    assert done.stdout == "out of memory\n", done.stderr

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -24,6 +25,7 @@ from tests.user import (
     wait_for,
 )
 
+pytestmark = pytest.mark.slow
 KILLS = int(os.environ.get("FSR_TEST_KILLS", "3"))
 
 
@@ -50,10 +52,10 @@ def test_a_driver_killed_at_random_moments_ends_with_the_unbroken_study(home):
     fsr("sweep", "small.yaml", *options)
     assert history() == unbroken(*options)
     assert_logged_once()
-    assert not survivors(family, 90)  # Ray's two agents take a minute to notice that their node has gone
+    assert not survivors(family, 90)
 
 
-def test_a_torn_journal_line_is_mended(home):
+def test_a_torn_journal_line_is_repaired(home):
     study.sweep("small.yaml", VEILED, INLINE, "search.trials=5")
     with (home / "fsr-runs/studies/small/optuna.log").open("ab") as journal:
         journal.write(b'{"op_code":4,"worker_id":"')
@@ -62,23 +64,36 @@ def test_a_torn_journal_line_is_mended(home):
     assert history() == unbroken(VEILED)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_the_sweep_and_all_its_processes(home, number):
+@pytest.mark.parametrize(
+    ("number", "target"),
+    [
+        (signal.SIGINT, "group"),
+        (signal.SIGTERM, "driver"),
+        (signal.SIGTERM, "group"),
+        (signal.SIGTERM, "all"),
+    ],
+)
+def test_a_signal_stops_the_sweep_and_all_its_processes(home, number, target):
+    """A terminal and `timeout` signal the process group, and Slurm and systemd every process."""
     with running(
         [*COMMAND, "sweep", "small.yaml", VEILED, "method.pause=0.1", "search.trials=9999"]
     ) as driver:
         wait_for(trials_of)
         family = driver.children(recursive=True)
-        os.killpg(driver.pid, number) if number == signal.SIGINT else driver.send_signal(number)
-        _, said = driver.communicate(timeout=60)
+        for process in family if target == "all" else ():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        os.killpg(driver.pid, number) if target == "group" else driver.send_signal(number)
+        _, said = driver.communicate(timeout=45)  # a driver that has lost its Ray takes 60 s
     assert driver.returncode == 128 + number
-    assert "the same command resumes" in said and "Traceback" not in said
+    assert said.splitlines()[-1] == "fsr: stopped. Finished trials are kept: the same command resumes."
+    assert "Traceback" not in said and ".cc:" not in said
     assert family and not survivors(family)
 
 
 def test_sigterm_while_ray_starts_says_how_to_resume(home):
     with running([*COMMAND, "sweep", "small.yaml", "search.trials=9999"]) as driver:
-        wait_for(lambda: "raylet" in (child.name() for child in driver.children()))
+        wait_for(lambda: "raylet" in (child.name() for child in driver.children(recursive=True)))
         family = driver.children(recursive=True)
         driver.terminate()
         _, said = driver.communicate(timeout=60)
