@@ -70,7 +70,7 @@ class DataOptions(Layout):
     prior: Path | tuple[Path, ...] | None = None
     """A separate set that trains the prior, given like `path`."""
     prior_layout: Layout | None = None
-    """Where its layout differs from that of `path`."""
+    """How it is stored, where its files do not say."""
     size: tuple[int, int] | None = None
     """Height and width that every face is resized to."""
     subjects: int | tuple[str, ...] | None = None

@@ -74,6 +74,21 @@ def test_a_few_shrunk_originals_are_found_among_real_probes(photos):
     assert np.flatnonzero(np.isin(asked, enrolled)).tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("noise", [3, 6, 12])
+def test_a_noisy_probe_never_gets_the_id_of_another_photo(noise, photos):
+    probes = as_faces(shrunk(photos, 6, blur=4, noise=noise))
+    originals, asked = photo_ids(as_faces(photos), probes)
+    assert not np.isin(asked[asked != originals], originals).any()
+    enrolled, asked = photo_ids(as_faces(photos[::2]), as_faces(probes.pixels[1::2, 0]))
+    assert not np.isin(asked, enrolled).any()
+
+
+def test_shrunk_copies_are_found_in_a_gallery_that_has_each_photo_twice(photos):
+    gallery = as_faces([*photos, *(jpeg(still, 90) for still in photos)])
+    enrolled, asked = photo_ids(gallery, as_faces(shrunk(photos, 8, noise=2)))
+    assert np.array_equal(asked, enrolled[: len(photos)])
+
+
 def test_slightly_different_light_and_nearly_black_photos_stay_apart(photos):
     slope = np.linspace(0.97, 1.03, 64)
     lit = np.rint(photos[:20] * slope).clip(0, 255).astype(np.uint8)

@@ -31,10 +31,13 @@ def photo_ids(*sets: Faces) -> list[np.ndarray]:
         pairs = own[encoded_copies(stacks[shape], starts[own])]
         groups = _groups([pairs], len(stills))
         links.append(pairs[np.bincount(groups)[groups[pairs[:, 0]]] <= _MOST_VERSIONS])
+    photos = _groups(links, len(stills))
     for large, small in permutations(indices, 2):
         if (np.prod(large), large) > (np.prod(small), small):
             originals, copies = indices[large], indices[small]
-            pairs = shrunk_copies(stacks[large], stacks[small], starts[originals], starts[copies])
+            pairs = shrunk_copies(
+                stacks[large], stacks[small], photos[originals], starts[originals], starts[copies]
+            )
             links.append(np.column_stack([originals[pairs[:, 0]], copies[pairs[:, 1]]]))
     return np.split(_groups(links, len(stills)), np.cumsum([len(faces.labels) for faces in sets])[:-1])
 
