@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: sweep test lint benchmark install
+.PHONY: sweep test quick lint benchmark install
 
 sweep: .venv/installed
 	.venv/bin/fsr sweep
@@ -8,10 +8,14 @@ sweep: .venv/installed
 test: .venv/installed-test
 	.venv/bin/pytest --numprocesses 2 --dist loadfile
 
+quick: .venv/installed-test
+	.venv/bin/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
 lint: .venv/installed-test
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 # make benchmark DATA=/faces ONLY="kernels empty"
 benchmark: .venv/installed-benchmark

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from study.config.catalog import built_in_parts
 from study.config.reading import read_config
-from study.evaluation.outcome import Outcome
+from study.evaluation.contenders import Contender, controls_of, evaluate_all
+from study.evaluation.evaluation import Evaluation
 from study.evaluation.pipeline import Pipeline
 from study.evaluation.problem import Problem
 from study.execution.choice import executor_for
-from study.methods import METHODS
 
 FILES = {
     "pie-kim": "pie-frontal",
@@ -19,21 +20,23 @@ FILES = {
 }
 
 
-def _column(preset: str, *overrides: str) -> dict[str, Outcome]:
+def _column(preset: str, *overrides: str) -> dict[str, Evaluation]:
     """What `fsr run` would score for each method, with the controls computed once."""
     overrides += ("recognizer.train_on=method",) * preset.endswith("tiny")
     problem = Problem(read_config(preset, overrides), tuning=False)
     pipeline = Pipeline(problem, problem.test)
-    configs = {name: read_config(preset, [*overrides, f"method.name={name}"]) for name in METHODS}
-    steps = {name: pipeline.score(problem.checked(config)) for name, config in configs.items()}
-    steps |= pipeline.controls(problem.checked())
+    configs = {
+        name: read_config(preset, [*overrides, f"method.name={name}"]) for name in built_in_parts("method")
+    }
+    contenders = {name: Contender(name, "", problem.checked(config)) for name, config in configs.items()}
     with executor_for(problem.config, None) as executor:
-        return dict(zip(steps, executor.compute(list(steps.values())), strict=True))
+        return evaluate_all(pipeline, executor, contenders | controls_of(problem, problem.checked()))[0]
 
 
-def _cell(outcome: Outcome) -> str:
-    rate, low, high = (100 * (outcome.score[name] or 0) for name in ("rate", "rate_low", "rate_high"))
-    psnr = f"<br>{outcome.score['psnr']:.1f} dB" if outcome.score["psnr"] else ""
+def _cell(evaluation: Evaluation) -> str:
+    score = evaluation.score()
+    rate, low, high = (100 * (score[name] or 0) for name in ("rate", "rate_low", "rate_high"))
+    psnr = f"<br>{score['psnr']:.1f} dB" if score["psnr"] else ""
     return f"{rate:.1f} ({low:.1f}–{high:.1f}){psnr}"
 
 

@@ -5,8 +5,9 @@ import time
 import numpy as np
 
 from fsr_core.camera import Camera
-from study.components.base import Arrays, parameter
+from study.components.base import Arrays
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.methods.base import Method
 
 

@@ -24,7 +24,7 @@ from fsr_core.camera import Camera
 from study.components.base import Arrays
 from study.config.reading import read_config
 from study.config.schema import ComputeOptions
-from study.evaluation import stages
+from study.evaluation.stages.filming import eight_bits, unit
 from study.execution.ray_session import ray_session
 from study.methods.kim import Kim
 from study.recognizers.fisherfaces import Fisherfaces
@@ -49,21 +49,21 @@ class Data:
     def of(cls, overrides: list[str]) -> "Data":
         problem = Experiment(read_config("pie-kim", overrides), tuning=True)
         probes, camera = problem.validation, problem.camera
-        gallery = probes.folds[0].gallery.arrays
-        truth = stages.unit(problem.faces.pixels[probes.samples, 0])
+        gallery = probes.splits[0].gallery.arrays
+        truth = unit(probes.faces.pixels[probes.samples, 0])
         frames = camera.digitise(camera.forward(truth.astype(float)), [])
-        decomposition = stages.decompose_sharp(Fisherfaces(), gallery)
-        return cls(camera, stages.unit(gallery["pixels"]), decomposition, truth, frames, probes.labels)
+        decomposition = Fisherfaces().enrol(unit(gallery["pixels"]), gallery["labels"])
+        return cls(camera, unit(gallery["pixels"]), decomposition, truth, frames, probes.labels)
 
     def result(self, faces: np.ndarray, dimension: int, psnr: Any, ssim: Any) -> Result:
         """Both objectives get fsr's own recogniser, which is faster than scikit-learn's."""
         recognizer = Fisherfaces(dimension=dimension)
-        ranked = recognizer.match(recognizer.fit(self.decomposition), faces).argsort(axis=1)
+        ranked = recognizer.distances(recognizer.refine(self.decomposition), faces).argsort(axis=1)
         hits = ranked[:, :5] == self.labels[:, None]
         scores = {"rate": hits[:, 0].mean(), "rank5": hits.any(axis=1).mean()}
         scores |= {"psnr": np.mean(psnr), "ssim": np.mean(ssim)}
         sheet = np.vstack([np.hstack(list(images[:6])) for images in (faces, self.truth)])
-        return {name: float(value) for name, value in scores.items()}, stages.eight_bits(sheet)
+        return {name: float(value) for name, value in scores.items()}, eight_bits(sheet)
 
 
 def cached(folder: Path, sigma: float, fit: Callable[[], Arrays]) -> Arrays:

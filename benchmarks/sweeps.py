@@ -24,7 +24,7 @@ from study.execution.inline import InlineExecutor
 from study.execution.ray_session import worker_count
 from study.search.store import read_study
 from study.search.trial import Trial
-from study.tracking.records import run_record
+from study.tracking.records import problem_tags, run_record
 from study.tracking.tracker import Tracker
 from study.workflows.plan import Plan
 from study.workspace import Workspace
@@ -104,15 +104,14 @@ def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:
         [plan.candidate(t.params) for t in trials],
     )
     start = time.perf_counter()
-    outcomes = [executor.compute([pipeline.score(candidate)])[0] for candidate in candidates]
+    outcomes = [executor.compute([pipeline.evaluate(candidate)])[0] for candidate in candidates]
     arithmetic = time.perf_counter() - start
     one = run_record(
-        plan.problem,
-        candidates[0],
+        candidates[0].config,
         key="",
         name="",
         metrics=trials[0].metrics,
-        tags={},
+        tags=problem_tags(plan.problem),
         sheet=outcomes[0].sheet,
     )
     with TemporaryDirectory() as folder:

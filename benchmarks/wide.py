@@ -9,10 +9,9 @@ import numpy as np
 
 from benchmarks.sweeps import IDLE
 from benchmarks.timing import FSR, Timed, timed
+from study.config.catalog import built_in_parts
 from study.data.load import load
 from study.data.options import DataOptions
-from study.methods import METHODS
-from study.recognizers import RECOGNIZERS
 
 
 def _many_faces(path: Path, people: int = 700) -> Path:
@@ -37,10 +36,14 @@ def components(pie: Path | None) -> Iterator[str]:
         sets = {"ORL": ["orl"]} | ({"PIE": ["pie-kim", f"data.path={pie}"]} if pie else {})
         sets["14,000 faces"] = ["pie-kim", f"data.path={_many_faces(Path(scratch, 'many.npz'))}"]
         sets |= {"ORL 128×128": ["orl", "data.size=128"], "ORL 64 frames": ["orl", "camera.frames=64"]}
-        choices = [[f"method.name={name}"] for name in METHODS if name not in ("nearest", "bilinear")]
+        choices = [
+            [f"method.name={name}"]
+            for name in built_in_parts("method")
+            if name not in ("nearest", "bilinear")
+        ]
         choices += [
             ["method.name=bicubic", f"recognizer.name={name}"]
-            for name in RECOGNIZERS
+            for name in built_in_parts("recognizer")
             if name != "fisherfaces"
         ]
         yield f"| | {' | '.join(sets)} |"

@@ -12,7 +12,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dashboards.tables import printable
+from study.results.phrases import printable
 
 HALF, FULL = 5.0, 10.2
 """Widths in inches, on a page of two columns."""

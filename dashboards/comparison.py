@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from dashboards.findings import standing, with_interval
 from dashboards.page import Chapter, Exhibit
 from dashboards.probe_charts import interval_chart, match_chart, match_curve
-from dashboards.searched import component
-from dashboards.study_chapter import LEAD, QUALITY, RATE
-from dashboards.tables import Row, Table, column, plain
+from dashboards.tables import LEAD, Row, Table, column, score_columns
 from study.config.schema import flatten
+from study.evaluation.scorecard import OWN
 from study.evaluation.statistics import compare
-from study.search.store import StudyRecord
+from study.metrics.description import RATE
+from study.results.phrases import plain, standing, with_interval
+from study.search.record import StudyRecord
 
 
 def pairs(records: list[StudyRecord]) -> list[dict[str, Any]]:
@@ -24,7 +24,7 @@ def pairs(records: list[StudyRecord]) -> list[dict[str, Any]]:
 
 
 def _ranked(records: list[StudyRecord]) -> list[StudyRecord]:
-    return sorted(records, key=lambda r: -r.result["scores"]["method"]["rate"] if r.result else 1)
+    return sorted(records, key=lambda r: -r.result.score[RATE] if r.result else 1)
 
 
 def _pair(first: StudyRecord, second: StudyRecord) -> dict[str, Any]:
@@ -36,22 +36,27 @@ def _pair(first: StudyRecord, second: StudyRecord) -> dict[str, Any]:
     elif first.definition["split"] != second.definition["split"] and _probes(first) != _probes(second):
         reason = "their test probes differ"
     else:
-        correct = [np.equal(result["ranks"]["method"], 1) for result in (first.result, second.result)]
-        found = compare(correct[0], correct[1], np.array(first.result["probes"]["person"]))
-        return names | {"paired": True} | asdict(found) | {"verdict": found.verdict}
+        correct = [np.equal(card.ranks[OWN], 1) for card in (first.result, second.result)]
+        people, images = (np.array(first.result.probes[key]) for key in ("person", "source"))
+        return (
+            names
+            | {"paired": True}
+            | asdict(compare(first.result.metric(RATE), correct[0], correct[1], people, images))
+        )
     return names | {"paired": False, "verdict": "unpaired", "reason": reason}
 
 
 def _probes(record: StudyRecord) -> list[list[Any]]:
     assert record.result
-    return [record.result["probes"][key] for key in ("source", "person", "repeat")]
+    return [record.result.probes[key] for key in ("source", "person", "repeat")]
 
 
 def comparison_chapter(records: list[StudyRecord], compared: list[dict[str, Any]]) -> Chapter:
     records = _ranked(records)
     results = {record.name: record.result for record in records if record.result}
-    columns = [column("study"), column("method"), column("recogniser", "recognizer"), *RATE, *QUALITY]
-    caveat = "The first study's winner minus the other's. Intervals resample people"
+    metrics = {metric.name: metric for record in records for metric in record.metrics}.values()
+    columns = [column("study"), column("method"), column("recogniser", "recognizer"), *score_columns(metrics)]
+    caveat = "The first study's winner minus the other's. Intervals go by person"
     caveat += ", and are not widened for the number of pairs." if len(compared) > 1 else "."
     paired = [
         column("study"),
@@ -65,10 +70,10 @@ def comparison_chapter(records: list[StudyRecord], compared: list[dict[str, Any]
         Exhibit("Paired comparisons", Table("pairs", paired, [*compared]), caveat),
     ]
     if results:
-        scores = {name: result["scores"]["method"] for name, result in results.items()}
-        curves = {name: match_curve(r["ranks"]["method"], len(r["people"])) for name, r in results.items()}
-        exhibits.append(Exhibit("Recognition rates", interval_chart(scores, of_studies=True)))
-        exhibits.append(Exhibit("Cumulative match (CMC)", match_chart(curves, of_studies=True)))
+        scores = {name: result.score for name, result in results.items()}
+        curves = {name: match_curve(r.ranks[OWN], len(r.people)) for name, r in results.items()}
+        exhibits.append(Exhibit("Recognition rates", interval_chart(scores)))
+        exhibits.append(Exhibit("Cumulative match (CMC)", match_chart(curves)))
     if (settings := _settings(records)).rows:
         exhibits.append(Exhibit("Where their settings differ", settings))
     warnings = [
@@ -84,9 +89,7 @@ def comparison_chapter(records: list[StudyRecord], compared: list[dict[str, Any]
 def _answer(top: StudyRecord, compared: list[dict[str, Any]]) -> str:
     if not top.result:
         return "None of these studies has test results yet, so they cannot be compared."
-    opening = (
-        f"The study {top.name} has the highest test rate, {with_interval(top.result['scores']['method'])}"
-    )
+    opening = f"The study {top.name} has the highest test rate, {with_interval(top.result.score)}"
     if verdicts := {p["other"]: p["verdict"] for p in compared if p["paired"] and p["study"] == top.name}:
         return f"{opening}: on the same probes it {standing(verdicts)}."
     return f"{opening}, but no other study was tested on the same probes, so that does not show it is better."
@@ -95,8 +98,8 @@ def _answer(top: StudyRecord, compared: list[dict[str, Any]]) -> str:
 def _winner(record: StudyRecord) -> Row:
     row = {"study": record.name}
     if record.best and record.result:
-        row |= {section: component(record, record.best, section) for section in ("method", "recognizer")}
-        row |= record.result["scores"]["method"]
+        row |= {section: record.part(record.best, section) for section in ("method", "recognizer")}
+        row |= record.result.score
     return row
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from dashboards.charts import FULL, Chart, canvas, label, legend, look, short
-from dashboards.findings import CONTENDERS
 from dashboards.tables import Row
+
+Labels = Mapping[str, str]
+"""What to call each contender. Without them, a chart is of studies."""
 
 RATE = "Test rate (%)"
 MOST_RANKS = 20
@@ -23,41 +25,45 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
+def _look(name: str, place: int, labels: Labels | None) -> dict[str, Any]:
+    return (_LOOKS.get(name) if labels else None) or look(place)
+
+
 def match_curve(ranks: Sequence[int], people: int) -> np.ndarray:
     """The share of probes whose person is among the first 1, 2, … matches."""
     return np.bincount(ranks, minlength=people + 1)[1:].cumsum()[:MOST_RANKS] / len(ranks)
 
 
-def match_chart(curves: Mapping[str, np.ndarray], *, of_studies: bool = False) -> Chart:
+def match_chart(curves: Mapping[str, np.ndarray], labels: Labels | None = None) -> Chart:
     """CMC curves, by contender or by study."""
     figure, plot = canvas(xlabel="Rank", ylabel="Probes matched within the rank (%)")
     for number, (name, curve) in enumerate(curves.items()):
-        text, style = (label(name), look(number)) if of_studies else (CONTENDERS[name], _LOOKS[name])
+        text, style = labels[name] if labels else label(name), _look(name, number, labels)
         plot.plot(range(1, len(curve) + 1), 100 * curve, label=text, ms=3.5, **style)
     plot.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    legend(figure, [plot], 2 if of_studies else 3)
+    legend(figure, [plot], 3 if labels else 2)
     return Chart("cmc", figure)
 
 
-def interval_chart(scores: Mapping[str, Row], *, of_studies: bool = False) -> Chart:
+def interval_chart(scores: Mapping[str, Row], labels: Labels | None = None) -> Chart:
     """Rates with their 95% intervals, by contender or by study."""
     figure, plot = canvas(height=max(3.4, 0.25 * len(scores)), xlabel="Test rate (%), with its 95% interval")
     for place, (name, score) in enumerate(scores.items()):
-        style = look(place) if of_studies else _LOOKS[name]
+        style = _look(name, place, labels)
         plot.hlines(place, 100 * score["rate_low"], 100 * score["rate_high"], style["color"], lw=2)
         plot.plot(100 * score["rate"], place, color=style["color"], marker=style["marker"], ms=7)
-    plot.set_yticks(range(len(scores)), [short(name) if of_studies else CONTENDERS[name] for name in scores])
+    plot.set_yticks(range(len(scores)), [labels[name] if labels else short(name) for name in scores])
     plot.set_ylim(len(scores) - 0.5, -0.5)
     return Chart("rates", figure)
 
 
-def group_chart(column: str, rows: list[Row]) -> Chart:
+def group_chart(column: str, rows: list[Row], labels: Labels) -> Chart:
     """The rates of each person or condition, in the rows' order; of too many, the hardest."""
     if len(rows) > MOST_GROUPS:
         rows = sorted(rows, key=lambda row: row["method"])[:MOST_GROUPS]
     figure, plot = canvas(FULL, 3.0, ylabel=RATE, ylim=(-3, 105), xlim=(-0.7, len(rows) - 0.3))
     places = range(len(rows))
-    plot.bar(places, [100 * row["method"] for row in rows], 0.65, color="#F0B58A", label=CONTENDERS["method"])
+    plot.bar(places, [100 * row["method"] for row in rows], 0.65, color="#F0B58A", label=labels["method"])
     for name in ("bicubic", "high_res"):
         if name in rows[0]:
             style: dict[str, Any] = _LOOKS[name] | {
@@ -65,7 +71,7 @@ def group_chart(column: str, rows: list[Row]) -> Chart:
                 "ms": 6,
                 "mfc": "none",
                 "mew": 1.2,
-                "label": CONTENDERS[name],
+                "label": labels[name],
             }
             plot.plot(places, [100 * row[name] for row in rows], **style)
     names = [short(row[column], 16) for row in rows]

@@ -13,11 +13,10 @@ from dashboards.study_chapter import study_chapter
 from study.errors import InputError, Stopped
 from study.names import study_arguments
 from study.outputs import REPORT, REPORT_EXPORTS, OutputFile, OutputFolder
-from study.search.store import StudyRecord, read_study
-from study.summaries import ranking
-from study.tracking.records import SHEET_FILE
+from study.search.record import StudyRecord
+from study.search.store import read_study
+from study.tracking.records import MISTAKES_FILE, SHEET_FILE, TEST_SHEET_FILE
 from study.tracking.tracker import Tracker
-from study.workflows import verdict
 from study.workspace import DEFAULT, Workspace
 
 
@@ -49,10 +48,10 @@ class _Runs:
     def pictures(self) -> dict[str, bytes]:
         record, wanted = self._record, {}
         if record.best and record.result:
-            wanted["test"] = record.best, verdict.SHEET_FILE
-            wanted |= {"mistakes": (record.best, verdict.MISTAKES_FILE)} if record.result["mistakes"] else {}
-        if len(leaders := ranking(record, "method")) > 1 or not record.result:
-            wanted |= {f"trial {one['best']}": (record.trials[one["best"]], SHEET_FILE) for one in leaders}
+            wanted["test"] = record.best, TEST_SHEET_FILE
+            wanted |= {"mistakes": (record.best, MISTAKES_FILE)} if record.result.mistakes else {}
+        if len(leaders := record.leaders()) > 1 or not record.result:
+            wanted |= {f"trial {one.number}": (one, SHEET_FILE) for one in leaders}
         found = {
             name: self._try(self._tracker.fetch, trial.run_id, file) for name, (trial, file) in wanted.items()
         }

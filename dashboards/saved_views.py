@@ -10,15 +10,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dashboards.searched import LEADERS, axes_of, best_first, has_truth
-from study.config.space import Axis
+from study.config.axis import Axis
 from study.config.yaml_text import parse
-from study.search.store import StudyRecord
-from study.summaries import ranking
+from study.metrics.description import PICTURE_QUALITY, RATE
+from study.search.record import StudyRecord
 from study.tracking.records import IMAGE_KEY
 from study.tracking.tracker import LoggedRun, Tracker
 from study.workflows.study_runs import MERIT, chart_param
 
+LEADERS = 10
 STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
 LONGEST_TAG = 5000
 """What servers up to MLflow 3.15 accept."""
@@ -42,10 +42,10 @@ class View:
 
 
 def study_views(record: StudyRecord) -> list[View]:
-    axes = axes_of(record)
+    axes = record.axes
     facts = {
         "merit": MERIT,
-        "has_truth": has_truth(record),
+        "others": _other_metrics(record),
         "searched": list(dict.fromkeys(axis.key for axis in axes if axis.owner)),
         "parallels": _parallels(axes),
         "leaders": _leaders(record),
@@ -53,16 +53,25 @@ def study_views(record: StudyRecord) -> list[View]:
     return [_view(name, **facts) for name in STUDY_VIEWS]
 
 
+def _other_metrics(record: StudyRecord) -> list[str]:
+    """Those of the tables that the trials have, besides the rate."""
+    measured = {name for trial in record.trials for name in trial.metrics}
+    return [m.name for m in record.metrics if m.in_tables and m.name != RATE and m.name in measured]
+
+
 def single_run_views(runs: list[LoggedRun]) -> list[View]:
     """The columns are the params that vary among the `runs`."""
     values = Counter(key for key, _ in {item for run in runs for item in run.params.items()})
     varying = sorted(key for key, count in values.items() if count > 1 and not key.endswith(".name"))
-    return [_view("runs", varying=varying)]
+    scored = {name.removesuffix("_low") for run in runs for name in run.metrics if name.endswith("_low")}
+    controls = sorted(name for name in scored if name.endswith(f".{RATE}"))
+    others = sorted(name for name in scored if "." not in name and name != RATE)
+    return [_view("runs", varying=varying, controls=controls, others=others, quality=PICTURE_QUALITY)]
 
 
 def _leaders(record: StudyRecord) -> list[str]:
     """The runs of each method's best trial, made up to LEADERS with the next best."""
-    trials = [record.trials[method["best"]] for method in ranking(record, "method")] + best_first(record)
+    trials = record.leaders() + record.objective.ranked(record.trials)
     return list(dict.fromkeys(trial.run_id for trial in trials if trial.run_id))[:LEADERS]
 
 

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from dashboards.charts import FULL, HALF, Chart, canvas, label, legend, look, short
-from dashboards.searched import axes_of, component, ends, is_logarithmic, is_numeric
-from study.config.space import Axis
+from study.config.axis import Axis
 from study.names import slug
 from study.search.importance import importances
-from study.search.store import StudyRecord
+from study.search.record import StudyRecord
 from study.search.trial import Trial
 
 RATE = "Validation rate (%)"
@@ -27,11 +26,11 @@ class SearchCharts:
 
     def __init__(self, record: StudyRecord) -> None:
         assert record.best
-        self._record, self._best, self._axes = record, record.best, axes_of(record)
+        self._record, self._best, self._axes = record, record.best, record.axes
         self._methods: dict[str, list[Trial]] = {}
         for trial in record.trials:
             if trial.state == "complete":
-                self._methods.setdefault(component(record, trial), []).append(trial)
+                self._methods.setdefault(record.part(trial), []).append(trial)
         self._complete = [trial for trial in record.trials if trial.state == "complete"]
 
     def history(self) -> Chart:
@@ -55,7 +54,7 @@ class SearchCharts:
             axes = [
                 a for a in self._axes if a.key != "method.name" and any(a.applies(t.params) for t in trials)
             ]
-            if len(axes) > 1 and (found := importances(axes, trials)):
+            if len(axes) > 1 and (found := importances(axes, trials, self._record.objective)):
                 shares.append((number, method, found))
         if not shares:
             return None
@@ -97,13 +96,13 @@ class SearchCharts:
         charts = {}
         for axis in self._axes:
             drawn = [trial for trial in self._complete if axis.applies(trial.params)]
-            if axis.parameter != "dimension" or not (drawn and is_numeric(axis)):
+            if axis.parameter != "dimension" or not (drawn and axis.is_numeric):
                 continue
             figure, plot = canvas(ylabel=RATE)
             self._slice(plot, axis, alpha=0.35)
-            edges = np.linspace(min(ends(axis)), max(ends(axis)), DIMENSION_BINS + 1)[1:-1]
+            edges = np.linspace(min(axis.ends), max(axis.ends), DIMENSION_BINS + 1)[1:-1]
             for number, trials in enumerate(self._methods.values()):
-                own = sorted((t for t in trials if axis.applies(t.params)), key=lambda t: t.merit)
+                own = self._record.objective.ranked(t for t in trials if axis.applies(t.params))[::-1]
                 leaders = {
                     np.digitize(t.params[axis.key], edges): (t.params[axis.key], _rate(t)) for t in own
                 }
@@ -113,30 +112,33 @@ class SearchCharts:
             charts[axis.name] = Chart(slug(axis.name.replace(".", "-")), figure)
         return charts
 
-    def quality(self) -> Chart | None:
-        if self._best.metrics.get("psnr") is None:
-            return None
-        figure, plot = canvas(xlabel="PSNR (dB)", ylabel=RATE)
-        self._scatter(plot, lambda trial: trial.metrics["psnr"])
-        legend(figure, [plot], 4)
-        return Chart("psnr", figure)
+    def against_metrics(self) -> dict[str, Chart]:
+        """The rate against each other metric of the tables, by heading."""
+        charts = {}
+        for metric in self._record.metrics:
+            if metric.name in self._best.metrics and metric.in_tables and not metric.is_share:
+                figure, plot = canvas(xlabel=metric.heading, ylabel=RATE)
+                self._scatter(plot, lambda trial, name=metric.name: trial.metrics[name])  # type: ignore[misc]
+                legend(figure, [plot], 4)
+                charts[metric.heading] = Chart(slug(metric.name), figure)
+        return charts
 
     def _slice(self, plot: Axes, axis: Axis, alpha: float = 0.7) -> None:
         def place(trial: Trial) -> float | None:
             if not axis.applies(trial.params):
                 return None
-            return trial.params[axis.key] if is_numeric(axis) else ends(axis).index(trial.params[axis.key])
+            return trial.params[axis.key] if axis.is_numeric else axis.ends.index(trial.params[axis.key])
 
         self._scatter(plot, place, alpha)
         plot.set_xlabel(short(axis.name, 34))
-        if not is_numeric(axis):
-            names = [short(choice, 14) for choice in ends(axis)]
+        if not axis.is_numeric:
+            names = [short(choice, 14) for choice in axis.ends]
             slanted: Any = {"rotation": 30, "ha": "right"} if len(names) * max(map(len, names)) > 30 else {}
             plot.set_xticks(range(len(names)), names, **slanted)
             plot.set_xlim(-0.5, len(names) - 0.5)
             return
-        low, high = min(ends(axis)), max(ends(axis))
-        if is_logarithmic(axis):
+        low, high = min(axis.ends), max(axis.ends)
+        if axis.is_logarithmic:
             plot.set_xscale("log")
             plot.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 50 else (1,), numticks=6))
             plot.xaxis.set_major_formatter("{x:g}")

@@ -1,10 +1,13 @@
 """A table once, and from it the cells of a page, CSV and LaTeX."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from study.metrics.description import RATE, MetricDescription
+from study.results import phrases
+from study.results.phrases import p_value, percent, plain
 from study.tables import as_csv
 
 Row = Mapping[str, Any]
@@ -23,20 +26,8 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def plain(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else printable(str(value))
-
-
-def percent(rate: float) -> str:
-    return f"{100 * rate:.1f}"
-
-
 def points(difference: float) -> str:
-    return f"{100 * difference:+.1f}".replace("-", "−")
+    return phrases.points(difference).replace("-", "−")
 
 
 def latex(text: str) -> str:
@@ -58,6 +49,22 @@ class Column:
 
 def column(title: str, *keys: str, show: Callable[[Any], str] = plain) -> Column:
     return Column(title, keys or (title,), show)
+
+
+LEAD = [
+    column("lead (points)", "difference", show=points),
+    column("its 95% interval", "low", "high", show=points),
+    column("p", "p_value", show=p_value),
+]
+
+
+def score_columns(metrics: Iterable[MetricDescription], *, with_interval: bool = True) -> list[Column]:
+    columns = []
+    for metric in metrics:
+        columns += [column(metric.heading, metric.name, show=metric.show)] if metric.in_tables else []
+        if with_interval and metric.name == RATE:
+            columns.append(column("95% interval", "rate_low", "rate_high", show=percent))
+    return columns
 
 
 @dataclass(frozen=True)

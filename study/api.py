@@ -1,46 +1,35 @@
-"""The Python API. `config` is a preset's name, a YAML file or a dict; `overrides` are `KEY=VALUE` strings."""
+"""The Python API. `config` is a preset's name, a YAML file or a dict; `overrides` are `KEY=VALUE` strings.
+
+Each function imports what it needs when it is called, so that `import study` and the command line stay quick.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.workspace import DEFAULT, Place, workspace_for
+from study.errors import InputError
+from study.workspace import DEFAULT, Place, Workspace, workspace_for
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from dashboards.report import Report
     from study.config.reading import Source
+    from study.evaluation.contract import Promise
     from study.model import Model
+    from study.results.result import Result
+    from study.search.record import StudyRecord
     from study.workflows.plan import Plan
     from study.workflows.reproduce import Reproduction
     from study.workflows.sweep import Observer
 
 
-@dataclass(frozen=True)
-class Result:
-    summary: dict[str, Any]
-    """What `--json` prints."""
-    _probes: list[dict[str, Any]] = field(repr=False)
-
-    @property
-    def scores(self) -> pd.DataFrame:
-        """A row for the method and each of its controls."""
-        scores = {name: score for name, score in self.summary["scores"].items() if score}
-        return _frame(list(scores.values()), list(scores))
-
-    @property
-    def probes(self) -> pd.DataFrame:
-        """A row for each probe: its person, the prediction, and its rank under method and controls."""
-        return _frame(self._probes)
-
-
-def _frame(rows: list[dict[str, Any]], index: list[str] | None = None) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame(rows, index)
+def _name(value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"a name or a run's id is a string of its own, not a {type(value).__name__}")
+    return value
 
 
 def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Result:
@@ -54,52 +43,76 @@ def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -
 
 def carry_out(plan: Plan, place: Place, observer: Observer) -> Result:
     from dashboards.saved_views import study_view_tags
-    from study.summaries import sweep_summary
-    from study.workflows import sweep, verdict
+    from study.results.result import Result
+    from study.results.summaries import sweep_summary
+    from study.workflows import sweep
 
-    record = sweep.sweep(plan, workspace_for(place, plan.config), observer, study_view_tags)
+    workspace = workspace_for(place, plan.config)
+    record, distances = sweep.sweep(plan, workspace, observer, study_view_tags)
     assert record.result
-    return Result(sweep_summary(record), verdict.probe_rows(record.result))
+    fetch = partial(bytes, distances) if distances else partial(_stored_distances, workspace, record)
+    return Result(sweep_summary(record), record.result, fetch)
+
+
+def _stored_distances(workspace: Workspace, record: StudyRecord) -> bytes:
+    from study.tracking.records import DISTANCES_FILE
+    from study.tracking.tracker import Tracker
+
+    assert record.best
+    return Tracker(workspace.of(record.name)).fetch(str(record.best.run_id), DISTANCES_FILE)
 
 
 def run(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Result:
     """Score one configuration on all probes, beside its controls, and log it."""
     from study.config.reading import read_config
-    from study.summaries import run_summary
-    from study.workflows import run, verdict
+    from study.results.result import Result
+    from study.results.summaries import run_summary
+    from study.workflows import run
 
     checked = read_config(config, overrides)
-    result = run.run(checked, workspace_for(workspace, checked))
-    return Result(run_summary(result), verdict.probe_rows(result))
+    done = run.run(checked, workspace_for(workspace, checked))
+    return Result(run_summary(done.scorecard, done.run_id), done.scorecard, partial(bytes, done.distances))
+
+
+def check(target: Source, *overrides: str) -> list[Promise]:
+    """Try the parts of a config, or one class named `module:Class`, against what every part promises.
+
+    A promise whose `problem` is None is kept.
+    """
+    from study.workflows import check
+
+    return check.check(target, overrides)
 
 
 def study_rows(place: Place) -> list[dict[str, Any]]:
-    from study.search.store import find_study, study_names
-    from study.summaries import study_row
+    from study.results.summaries import study_row
+    from study.search.listing import all_studies
 
-    workspace = workspace_for(place)
-    return [study_row(record) for name in study_names(workspace) if (record := find_study(workspace, name))]
+    return [study_row(name, record) for name, record in all_studies(workspace_for(place)).items()]
 
 
 def studies(*, workspace: Place = DEFAULT) -> pd.DataFrame:
-    """A row for each study."""
-    return _frame(study_rows(workspace))
+    """A row for each study. One that cannot be read has its `problem`."""
+    from study.results.result import frame
+
+    return frame(study_rows(workspace))
 
 
 def trials(name: str, *, workspace: Place = DEFAULT) -> pd.DataFrame:
     """A row for each finished trial: its state, parameters, validation scores and MLflow run."""
+    from study.results.result import frame
+    from study.results.summaries import trial_row
     from study.search.store import read_study
-    from study.summaries import trial_row
 
-    return _frame([trial_row(trial) for trial in read_study(workspace_for(workspace), name).trials])
+    return frame([trial_row(trial) for trial in read_study(workspace_for(workspace), _name(name)).trials])
 
 
 def best(name: str, *, workspace: Place = DEFAULT) -> dict[str, Any]:
     """The winner as a complete config, which `run` accepts."""
+    from study.results.best_config import best_config
     from study.search.store import read_study
-    from study.summaries import best_config
 
-    return best_config(read_study(workspace_for(workspace), name))
+    return best_config(read_study(workspace_for(workspace), _name(name)))
 
 
 def report(
@@ -108,7 +121,7 @@ def report(
     """Write the studies' HTML report, and log it. `export` is a folder for its tables and figures."""
     from dashboards.report import write_report
 
-    return write_report(workspace_for(workspace), names, Path(out), Path(export) if export else None)
+    return write_report(workspace_for(workspace), list(map(_name, names)), out, export)
 
 
 def paper(
@@ -117,20 +130,22 @@ def paper(
     """Regenerate the figures and tables of `gunturk` or `kim`; returns what `--json` prints."""
     from study.papers.regenerate import regenerate
 
-    return regenerate(name, *overrides, workspace=workspace, out=out)
+    return regenerate(_name(name), *overrides, workspace=workspace, out=out)
 
 
 def reproduce(target: str, *overrides: str, workspace: Place = DEFAULT) -> Reproduction:
     """Recompute a study's winner, or any run by its id, and compare with what MLflow recorded."""
     from study.workflows import recorded, reproduce
 
-    return reproduce.reproduce(recorded.read_recorded(target, overrides, workspace_for(workspace)))
+    return reproduce.reproduce(recorded.read_recorded(_name(target), overrides, workspace_for(workspace)))
 
 
 def export(
     target: str, *overrides: str, workspace: Place = DEFAULT, probes: str | Path | None = None
 ) -> Model:
     """A study's winner, or any run, as a Model. `probes` is a folder to write its test probes to."""
+    from study.outputs import PROBES, OutputFolder
     from study.workflows.export import export
 
-    return export(target, overrides, workspace_for(workspace), Path(probes) if probes else None)
+    folder = None if probes is None else OutputFolder(probes, PROBES)
+    return export(_name(target), overrides, workspace_for(workspace), folder)

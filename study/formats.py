@@ -4,9 +4,10 @@ from study.errors import InputError
 
 WORKSPACE_FORMAT = 1
 """Of the folder's layout."""
-STUDY_FORMAT = 1
+STUDY_FORMAT = 2
 """Of what a study keeps in Optuna, and a run in MLflow."""
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+DISTANCES_FORMAT = 1
 
 
 def check_format(found: object, what: object, latest: int) -> None:

@@ -2,52 +2,83 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fsr_core.camera import Camera
-from study.components.base import Arrays
-from study.components.user_code import source_digest
+from fsr_core.interpolation import resize
+from study.components.base import Arrays, origin_of
+from study.components.loader import Loader
+from study.components.snapshot import Snapshot
+from study.config.camera import CameraOptions
 from study.config.catalog import build
-from study.config.schema import CameraOptions
 from study.errors import InputError
-from study.evaluation import stages
-from study.execution.guarded import call_guarded
-from study.files import replacing
+from study.evaluation.stages import filming, recognizing, reconstructing
+from study.execution.inline import InlineExecutor
+from study.execution.steps import Step
 from study.formats import MODEL_FORMAT, check_format
 from study.methods.base import Method
+from study.outputs import MODEL, OutputFile, as_path
 from study.recognizers.base import Recognizer
+from study.versions import versions
+
+if TYPE_CHECKING:
+    from study.evaluation.problem import Candidate, Problem
 
 MAX_BYTES = 1 << 33
 BATCH_PIXELS = 1 << 20
+SELF_TEST_TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
+    """Made by `study.export` or `Model.load`."""
+
     about: dict[str, Any]
     """`people`, the faces' `shape`, the config's `camera`, `method` and `recognizer`, and their origin."""
     prior: Arrays
     fitted: Arrays
-    method_folder: Path | None = None
+    loader: Loader
+    """It has the user's source and the contents of the `File` parameters."""
+    self_test: Arrays = field(default_factory=dict)
+    """With a user's parts: made-up `frames`, and the `faces` and `distances` that they gave at export."""
+
+    @classmethod
+    def of(
+        cls, candidate: "Candidate", problem: "Problem", run_id: str, prior: Arrays, fitted: Arrays
+    ) -> "Model":
+        config = candidate.config.dump()
+        about = {section: config[section] for section in ("name", "camera", "method", "recognizer")}
+        about |= {"people": list(problem.people), "shape": problem.camera.shape, "run_id": run_id}
+        model = cls(about | {"versions": versions()}, prior, fitted, candidate.config.loader)
+        if not (origin_of(candidate.method).code or origin_of(candidate.recognizer).code):
+            return model
+        blobs = np.random.default_rng(0).uniform(0.2, 0.8, (4, 1, 4, 4))
+        frames = filming.eight_bits(resize(blobs, model.camera.low_shape)).repeat(model.camera.frames, axis=1)
+        return replace(model, self_test={"frames": frames} | model._answers(frames))
 
     def save(self, path: str | Path) -> None:
-        """A numpy .npz: `about` as JSON bytes, and the arrays `prior/…` and `recognizer/…`."""
-        arrays = {
-            "about": np.frombuffer(json.dumps(self.about | {"format": MODEL_FORMAT}).encode(), np.uint8)
+        """A numpy .npz: `about` as JSON, and arrays under `prior/`, `recognizer/`, `file/` and `test/`."""
+        files = self._files()
+        about = self.about | {"format": MODEL_FORMAT, "files": list(map(str, files))}
+        contents = {
+            str(number): next(iter(file.files.values())) for number, file in enumerate(files.values())
         }
-        arrays |= {f"prior/{name}": array for name, array in self.prior.items()}
-        arrays |= {f"recognizer/{name}": array for name, array in self.fitted.items()}
-        with replacing(Path(path)) as draft, draft.open("wb") as file:
-            np.savez(file, **arrays)  # type: ignore[arg-type]
+        groups = {"prior": self.prior, "recognizer": self.fitted, "file": contents, "test": self.self_test}
+        arrays = {f"{group}/{name}": array for group, own in groups.items() for name, array in own.items()}
+        with OutputFile(path, MODEL).open() as file:
+            np.savez(
+                file, allow_pickle=False, about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays
+            )
 
     @classmethod
     def load(cls, path: str | Path, method_folder: str | Path | None = None) -> "Model":
-        """A user's own method is imported from `method_folder`, by default the current folder."""
+        """A user's own parts are imported from `method_folder`, by default the current folder."""
+        path, folder = as_path(path, "model"), as_path(method_folder or ".", "user's code").resolve()
         try:
             with zipfile.ZipFile(path) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
@@ -55,18 +86,52 @@ class Model:
             with np.load(path, allow_pickle=False) as file:
                 about = json.loads(file["about"].tobytes())
                 check_format(about["format"], f"the model {path}", MODEL_FORMAT)
-                prior, fitted = (
-                    {name.removeprefix(part): file[name] for name in file if name.startswith(part)}
-                    for part in ("prior/", "recognizer/")
+                prior, fitted, contents, self_test = (
+                    {name.removeprefix(group): file[name] for name in file if name.startswith(group)}
+                    for group in ("prior/", "recognizer/", "file/", "test/")
                 )
+            files = {
+                Path(name): Snapshot.of({Path(name).name: contents[str(number)].tobytes()})
+                for number, name in enumerate(about.get("files", ()))
+            }
         except InputError:
             raise
         except Exception as error:
             raise InputError(f"{path} cannot be read as an fsr model: {error}") from None
-        model = cls(about, prior, fitted, Path(method_folder or ".").resolve())
-        if source_digest(model.method) != about["method_code"]:
-            raise InputError(f"the source of {about['method']['name']} has changed since {path} was exported")
+        model = cls(about, prior, fitted, Loader(folder, files), self_test)
+        if not model._is_as_exported():
+            names = " or ".join(
+                about[part]["name"] for part in ("method", "recognizer") if ":" in about[part]["name"]
+            )
+            raise InputError(
+                f"the source of {names}, or something that it reads, has changed since {path} was exported"
+            )
         return model
+
+    def _is_as_exported(self) -> bool:
+        """By behaviour. Format 1 has only a digest of the method's source."""
+        if not self.self_test:
+            code = origin_of(self.method).code
+            return self.about.get("method_code", "") == (code.digest if code else "")
+        answers = self._answers(self.self_test["frames"])
+        return all(
+            np.allclose(now, self.self_test[name], rtol=0, atol=SELF_TEST_TOLERANCE * np.abs(now).max())
+            for name, now in answers.items()
+        )
+
+    def _answers(self, frames: np.ndarray) -> Arrays:
+        faces = np.concatenate([estimate.faces for estimate in self._compute(frames, None, match=False)])
+        return {"faces": faces, "distances": self.distances(frames)}
+
+    def _files(self) -> dict[Path, Snapshot]:
+        parts = self.method, self.recognizer
+        return {getattr(part, name): file for part in parts for name, file in origin_of(part).files.items()}
+
+    def __repr__(self) -> str:
+        parts = f"{self.about['method']['name']} and {self.about['recognizer']['name']}"
+        return "Model({}, for {} people and {}×{} frames)".format(
+            parts, len(self.people), *self.camera.low_shape
+        )
 
     @cached_property
     def camera(self) -> Camera:
@@ -74,11 +139,15 @@ class Model:
 
     @cached_property
     def method(self) -> Method:
-        return build("method", self.about["method"], self.method_folder)
+        return build("method", self.about["method"], self.loader)
 
     @cached_property
     def recognizer(self) -> Recognizer:
-        return build("recognizer", self.about["recognizer"])
+        return build("recognizer", self.about["recognizer"], self.loader)
+
+    @cached_property
+    def _executor(self) -> InlineExecutor:
+        return InlineExecutor()
 
     @property
     def people(self) -> list[str]:
@@ -86,33 +155,44 @@ class Model:
 
     def reconstruct(self, frames: np.ndarray, motion: np.ndarray | None = None) -> np.ndarray:
         """uint8 faces from uint8 `[n, h, w]` or `[n, frames, h, w]`. Motion is estimated if not given."""
-        return np.concatenate([stages.eight_bits(images) for _, images, _ in self._estimates(frames, motion)])
+        return np.concatenate(
+            [filming.eight_bits(one.faces) for one in self._compute(frames, motion, match=False)]
+        )
 
     def distances(self, frames: np.ndarray, motion: np.ndarray | None = None) -> np.ndarray:
         """`[n, people]` for the same input; the smallest names the person."""
-        estimates = self._estimates(frames, motion)
-        return np.concatenate(
-            [call_guarded(stages.distances, 0, self.recognizer, self.fitted, *e) for e in estimates]
-        )
+        return np.concatenate(self._compute(frames, motion, match=True))
 
-    def _estimates(self, frames: np.ndarray, motion: np.ndarray | None) -> Iterator[tuple[Any, Any, Any]]:
-        frames, motion = np.asarray(frames), None if motion is None else np.asarray(motion, np.float32)
-        frames = frames[:, None] if frames.ndim == 3 else frames
-        if frames.dtype != np.uint8 or frames.shape[2:] != self.camera.low_shape or not frames.size:
-            wanted = "×".join(map(str, self.camera.low_shape))
-            raise InputError(f"this model takes uint8 frames of {wanted}, not {frames.dtype} {frames.shape}")
+    def _compute(self, frames: Any, motion: Any, *, match: bool) -> list[Any]:
+        frames, motion = self._checked(frames, motion)
         size = max(1, BATCH_PIXELS // (frames[0].size * self.camera.scale**2))
+        results = []
         for batch in (slice(start, start + size) for start in range(0, len(frames), size)):
-            yield call_guarded(
-                self._estimate, 0, stages.unit(frames[batch]), None if motion is None else motion[batch]
-            )
+            low = filming.unit(frames[batch])
+            seen: Any = Step(filming.with_motion, low, self.camera, self.about["camera"]["motion"])
+            seen = seen if motion is None else {"frames": low, "motion": motion[batch]}
+            results += self._executor.compute([self._matched(seen) if match else self._estimate(seen)])
+        return results
 
-    def _estimate(self, frames: np.ndarray, motion: np.ndarray | None) -> tuple[Any, Any, Any]:
-        how = self.about["camera"]["motion"]
-        seen = (
-            stages.observed(frames, self.camera, how)
-            if motion is None
-            else {"frames": frames, "motion": motion}
-        )
-        prepared = stages.prepare(self.method.at("prepare"), self.prior, seen, self.camera)
-        return frames, *stages.estimate(self.method, self.prior, prepared, self.camera, len(frames))
+    def _estimate(self, seen: Any) -> Step:
+        prepared = Step(reconstructing.prepare, self.method.at("prepare"), self.prior, seen, self.camera)
+        return Step(reconstructing.reconstruct, self.method, self.prior, prepared, seen, self.camera)
+
+    def _matched(self, seen: Any) -> Step:
+        recognizer = self.recognizer
+        filmed = Step(recognizing.as_filmed, seen, self.camera, recognizer.takes_frames)
+        shown = filmed if recognizer.train_on == "camera" else self._estimate(seen)
+        return Step(recognizing.match, recognizer, self.fitted, shown, len(self.people))
+
+    def _checked(self, frames: Any, motion: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        try:
+            frames, motion = np.asarray(frames), None if motion is None else np.asarray(motion, np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"frames and motion should be arrays of numbers: {error}") from None
+        given, frames = frames.shape, frames[:, None] if frames.ndim == 3 else frames
+        if frames.dtype != np.uint8 or frames.shape[2:] != self.camera.low_shape or not frames.size:
+            wanted = "[n, {0}, {1}] or [n, frames, {0}, {1}]".format(*self.camera.low_shape)
+            raise InputError(f"this model takes uint8 frames of {wanted}, not {frames.dtype} {list(given)}")
+        if motion is not None and (motion.shape[:2], motion.shape[-1:]) != (frames.shape[:2], (2,)):
+            raise InputError(f"motion should be {[*frames.shape[:2], 2]}, not {list(motion.shape)}")
+        return frames, motion

@@ -86,7 +86,7 @@ class OutputFile:
     """A place that is free, or holds an empty file or an earlier output of this `kind`."""
 
     def __init__(self, target: object, kind: FileKind) -> None:
-        self.path, self._kind = _as_path(target, kind.name), kind
+        self.path, self._kind = as_path(target, kind.name), kind
         if os.path.isdir(self.path) or str(target).endswith(os.sep):  # noqa: PTH112 (never raises)
             example = self.path / kind.example
             raise InputError(f"{self.path} is a folder; name the {kind.name}'s file, such as {example}")
@@ -192,14 +192,14 @@ class OutputFolder:
 
 def writable_folder(target: object, what: str) -> Path:
     """A folder that exists or can be made, for the outputs called `what`."""
-    folder = _as_path(target, what)
+    folder = as_path(target, what)
     if os.path.isfile(folder):  # noqa: PTH113 (never raises)
         raise InputError(f"{folder} is a file, and the {what} need a folder")
     _check_writable(folder / LISTING)
     return folder
 
 
-def _as_path(target: object, what: str) -> Path:
+def as_path(target: object, what: str) -> Path:
     if not isinstance(target, str | os.PathLike) or not str(target) or "\0" in str(target):
         raise InputError(f"the place for the {what} should be a path, not {target!r:.60}")
     return Path(os.path.expanduser(target))  # noqa: PTH111 (pathlib raises for `~x` if x is no user)

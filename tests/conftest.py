@@ -34,10 +34,23 @@ def empty_database(tmp_path_factory):
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch, empty_database):
-    """A current folder with `small.yaml`, its faces, the test methods and an empty workspace."""
+def folder(tmp_path, monkeypatch):
+    """A current folder with `small.yaml`, its faces and the test methods."""
     monkeypatch.chdir(tmp_path)
     furnish(tmp_path)
-    (tmp_path / "fsr-runs").mkdir()
-    shutil.copy(empty_database, tmp_path / "fsr-runs")
     return tmp_path
+
+
+@pytest.fixture
+def home(folder, empty_database):
+    """The same with an empty workspace."""
+    (folder / "fsr-runs").mkdir()
+    shutil.copy(empty_database, folder / "fsr-runs")
+    return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"empty_database", "face_data", "postgres", "cluster", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)

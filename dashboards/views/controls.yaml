@@ -2,11 +2,13 @@ name: Winner and controls
 mode: TABLE
 filter: tags.`fsr.role` != 'trial'
 sort: test_rate
-metrics: [test_rate, test_rate_low, test_rate_high, validation_rate{{ ", test_psnr, test_ssim" if has_truth }}]
+metrics: [test_rate, test_rate_low, test_rate_high, validation_rate{% for name in others %}, test_{{ name }}{% endfor %}]
 params: []
 sections:
   - name: On the test probes
     columns: 2
     charts:
       - {type: BAR, metricKey: test_rate}
-      - {type: BAR, metricKey: test_psnr}
+      {% for name in others %}
+      - {type: BAR, metricKey: test_{{ name }} }
+      {% endfor %}

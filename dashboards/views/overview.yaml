@@ -11,11 +11,11 @@ sections:
     cardHeight: 580
     charts:
       - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}
-  {% if has_truth %}
+  {% if others %}
   - name: Rate against quality
     columns: 2
     charts:
-      {% for quality in ["psnr", "feature_error"] %}
+      {% for quality in others %}
       - type: SCATTER
         xaxis: {type: METRIC, key: validation_{{ quality }}}
         yaxis: {type: METRIC, key: validation_rate}

@@ -5,12 +5,15 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from study.metrics.description import RATE, MetricDescription
 from study.names import study_arguments
+from study.results import phrases
 from study.workspace import DEFAULT
 
-LABELS = {"start": "trial 0"}
+if TYPE_CHECKING:
+    from study.results.result import Result
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -30,51 +33,51 @@ def percent(rate: float | None) -> str | None:
 
 
 def _interval(score: dict[str, Any]) -> str:
-    return f"{100 * score['rate_low']:.1f} to {100 * score['rate_high']:.1f}"
+    return f"{phrases.percent(score['rate_low'])} to {phrases.percent(score['rate_high'])}"
 
 
-def _lead(comparison: dict[str, Any]) -> str:
-    return "{:+.1f} ({:+.1f} to {:+.1f})".format(
-        *(100 * comparison[key] for key in ("difference", "low", "high"))
-    )
+def _other_metrics(result: "Result") -> list[MetricDescription]:
+    return [metric for metric in result.scorecard.metrics if metric.in_tables and metric.name != RATE]
 
 
-def show_scores(summary: dict[str, Any], own: str, probes: str) -> None:
-    repeats = f", mean of {summary['repeats']} splits" if summary["repeats"] > 1 else ""
-    print(f"{summary['probes']} {probes} of {summary['people']} people{repeats};", end=" ")
-    print(f"prior from {summary['prior']}")
-    if summary["config"]["recognizer"]["train_on"] == "camera":
-        print("Recognition is from the camera's own frames: the method only makes the pictures.")
+def _shown(metrics: list[MetricDescription], score: dict[str, Any]) -> list[str | None]:
+    return [None if score[metric.name] is None else metric.show(score[metric.name]) for metric in metrics]
+
+
+def show_scores(result: "Result") -> None:
+    """The table of contenders, with the findings around it."""
+    card, metrics, rows = result.scorecard, _other_metrics(result), []
+    findings = result.summary["findings"]
+    print(*(finding["text"] for finding in findings if finding["topic"] == "scope"), end="\n\n")
+    for name in card.contenders:
+        score, found = card.scores[name], card.comparisons.get(name)
+        lead = f"{phrases.lead(found)}: {found['verdict']}" if found else ""
+        label = card.label(name) if name in ("method", "start") else name
+        rows.append([label, percent(score[RATE]), _interval(score), *_shown(metrics, score), lead])
+    headings = [metric.heading for metric in metrics]
+    show_table(["", "rate", "95% interval", *headings, f"{card.label('method')}'s lead"], rows)
     print()
-    rows = []
-    for name, score in summary["scores"].items():
-        if score and score["rate"] is not None:
-            comparison = summary["comparisons"].get(name)
-            quality = [
-                score[key] and f"{score[key]:.{digits}f}" for key, digits in (("psnr", 2), ("ssim", 3))
-            ]
-            lead = f"{_lead(comparison)}, {comparison['verdict']}" if comparison else ""
-            label = own if name == "method" else LABELS.get(name, name)
-            rows.append([label, percent(score["rate"]), _interval(score), *quality, lead])
-    show_table(["", "rate", "95% interval", "PSNR", "SSIM", f"{own}'s lead, in points"], rows)
+    for finding in findings:
+        if finding["topic"] not in ("answer", "scope"):
+            print(f"{'Warning: ' if finding['is_warning'] else ''}{phrases.printable(finding['text'])}")
 
 
-def show_sweep(summary: dict[str, Any], workspace: Path) -> None:
+def show_sweep(result: "Result", workspace: Path) -> None:
+    summary, metrics = result.summary, _other_metrics(result)
     best, counts = summary["best"], ", ".join(f"{n} {state}" for state, n in summary["trials"].items() if n)
-    print(f"\n{summary['study']}: {counts}.", end=" ")
-    print(f"Trial {best['number']} wins, with {best['validation_rate']:.1%} on validation:")
+    print(f"\n{summary['study']}: {counts}.\n{summary['answer']}")
+    print(f"It had {best['validation_rate']:.1%} on validation, with")
     print("  " + " ".join(f"{key}={_cell(value)}" for key, value in best["params"].items()) + "\n")
     for section in ("method", "recognizer"):
         if len(ranked := summary[f"{section}s"]) > 1:
-            rows = [[r["name"], percent(r["rate"]), _interval(r), r["psnr"], r["trials"]] for r in ranked]
-            show_table([section, "best on validation", "95% interval", "PSNR", "trials"], rows)
+            rows = [
+                [r["name"], percent(r[RATE]), _interval(r), *_shown(metrics, r), r["trials"]] for r in ranked
+            ]
+            show_table(
+                [section, "best on validation", "95% interval", *(m.heading for m in metrics), "trials"], rows
+            )
             print()
-    show_scores(summary, "winner", "test probes")
-    if tuning := summary["comparisons"].get("start") or summary["comparisons"].get("defaults"):
-        finding = {"better": "made a real difference", "worse": "did harm"}.get(
-            tuning["verdict"], "made no clear difference"
-        )
-        print(f"\nTuning {finding}: {_lead(tuning)} points over trial 0.")
+    show_scores(result)
     print("\nNext:")
     place = [] if workspace == DEFAULT else ["--workspace", str(workspace)]
     for verb, *options in (["ui"], ["report"], ["reproduce"], ["export", "--out", "model.fsr"]):

@@ -17,7 +17,7 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL")]
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images, folders of them, or clips.")]
 Clips = Annotated[bool, typer.Option("--clips", help="Take each folder of images as the frames of one clip.")]
 MethodFolder = Annotated[
-    Path, typer.Option(metavar="DIR", help="Where the model's method is, if it is your own.")
+    Path, typer.Option(metavar="DIR", help="Where the model's own method or recogniser is.")
 ]
 
 
@@ -33,6 +33,9 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a study's winner as one model file."""
+    from study.outputs import MODEL, OutputFile
+
+    OutputFile(out, MODEL)  # refuse the place before the work
     with redirect_stdout(sys.stderr):
         model = api.export(target, *overrides or (), workspace=workspace, probes=probes)
     model.save(out)

@@ -39,7 +39,8 @@ def trials(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every column as CSV.")] = False,
 ) -> None:
     """List a study's trials."""
-    from study import summaries, tables
+    from study import tables
+    from study.results import summaries
     from study.search.store import read_study
 
     found = read_study(workspace_for(workspace), study).trials

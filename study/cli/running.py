@@ -1,6 +1,7 @@
-"""Commands that compute: sweep, run, reproduce, paper."""
+"""Commands that compute: sweep, run, reproduce, check, paper."""
 
 import sys
+import textwrap
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
@@ -47,9 +48,10 @@ def carry_out(plans: "list[Plan]", workspace: Path, as_json: bool) -> None:
     summaries = []
     for plan in plans:
         with redirect_stdout(sys.stderr), ProgressBar() as progress:
-            summaries.append(api.carry_out(plan, workspace, progress).summary)
+            result = api.carry_out(plan, workspace, progress)
+        summaries.append(result.summary)
         if not as_json:
-            display.show_sweep(summaries[-1], workspace)
+            display.show_sweep(result, workspace)
     if as_json:
         print_json(summaries if len(summaries) > 1 else summaries[0])
 
@@ -59,13 +61,14 @@ def run(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: Jso
     """Score one configuration on all probes, beside its controls."""
     config, overrides = config_and_overrides(arguments)
     with redirect_stdout(sys.stderr):
-        summary = api.run(config, *overrides, workspace=workspace).summary
-        for note in summary["notes"]:
+        result = api.run(config, *overrides, workspace=workspace)
+        summary = result.summary
+        for note in result.scorecard.notes:
             print(note)
     if as_json:
         return print_json(summary)
-    print(f"{summary['config']['name']}, recognised by {summary['config']['recognizer']['name']}: ", end="")
-    display.show_scores(summary, summary["config"]["method"]["name"], "probes")
+    print(summary["answer"])
+    display.show_scores(result)
     if summary["run_id"]:
         print(f"\nLogged as run {summary['run_id']}")
 
@@ -76,19 +79,48 @@ def reproduce(
 ) -> None:
     """Recompute a winner or a run, and compare with the record.
 
-    Exits 1 if the data, code, versions or metrics differ. data.path=PATH says where the faces are now.
+    Exits 1 if the data or the metrics differ. data.path=PATH says where the faces are now.
     """
     with redirect_stdout(sys.stderr):
         outcome = api.reproduce(target, *overrides or (), workspace=workspace)
     if as_json:
         print_json({"match": outcome.match} | asdict(outcome))
     else:
-        rows = [[name, *pair] for name, pair in outcome.metrics.items() if name.endswith(("rate", "psnr"))]
+        rows = [[name, *pair] for name, pair in outcome.metrics.items()]
         display.show_table(["", "recorded", "recomputed"], rows)
         print(f"\nRun {outcome.run_id} {'matches' if outcome.match else 'does not match'} its record.")
         for kind, lines in outcome.differences.items():
             print(f"Different {kind}:", *lines, sep="\n  ")
+        if outcome.causes:
+            print("Likely causes:", *outcome.causes, sep="\n  ")
+        elif outcome.notes:
+            print(
+                "Changed since it ran:",
+                *(line for lines in outcome.notes.values() for line in lines),
+                sep="\n  ",
+            )
     raise typer.Exit(0 if outcome.match else 1)
+
+
+@app.command()
+def check(
+    target: Annotated[str, typer.Argument(metavar="CONFIG|MODULE:CLASS")],
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Try your own method, recogniser, metric or degradation against what every part promises.
+
+    Exits 1 if a promise is broken.
+    """
+    with redirect_stdout(sys.stderr):
+        promises = api.check(target, *overrides or ())
+    if as_json:
+        print_json(list(map(asdict, promises)))
+    for one in () if as_json else promises:
+        print(f"{'FAILED' if one.problem else 'ok':6}  {one.part} {one.promise}")
+        if one.problem:
+            print(textwrap.indent(one.problem, " " * 8))
+    raise typer.Exit(1 if any(one.problem for one in promises) else 0)
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""Finding and building the methods and recognisers that a config names."""
+"""What the four kinds of part share: methods, recognisers, metrics and degradations."""

@@ -1,14 +1,19 @@
-"""What methods and recognisers share: parameters that say how they are searched and cached."""
+"""The base class of every part."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import PrivateAttr
 
 from fsr_core.camera import Camera
-from study.components.domain import Domain
+from study.components.fingerprint import fingerprint
+from study.components.parameters import Parameter
 from study.components.section import Section
+from study.components.snapshot import Snapshot
+from study.components.user_code import UserCode
 
 Arrays = dict[str, np.ndarray]
 """Fitted state. Plain numeric arrays, so that caches and exported models need no pickle."""
@@ -23,56 +28,70 @@ class Setting:
     """Faces that the method's prior is fitted on."""
     gallery: int
     people: int
+    feature_dimension: int = 40
 
 
 @dataclass(frozen=True)
-class Role:
-    """How a parameter takes part in a study."""
+class Origin:
+    """What a part needs beyond fsr itself, as it was when the command began."""
 
-    search: Domain | None = None
-    stage: str | None = None
-
-
-def parameter(
-    default: Any,
-    *,
-    search: Domain | None = None,
-    stage: str | None = None,
-    key: str | None = None,
-    **bounds: Any,
-) -> Any:
-    """Declare a parameter.
-
-    `search` is its default search space. `stage` is the first stage that reads it: earlier stages are
-    cached across its values and cannot see it. `key` is its name in a config where that differs from
-    the attribute's, and `bounds` are pydantic's (`ge`, `gt`, `le`, `lt`).
-    """
-    field = Field(default, alias=key, **bounds)
-    field.metadata.append(Role(search, stage))
-    return field
+    code: UserCode | None = None
+    sources: Snapshot | None = None
+    attribute: str = ""
+    """The name of the user's class in its module."""
+    files: dict[str, Snapshot] = field(default_factory=dict)
+    """By the attribute of the parameter that names each."""
 
 
 class Component(Section):
-    """A method or a recogniser, at one setting of its parameters."""
+    """A method, recogniser, metric or degradation, at one setting of its parameters."""
 
-    stages: ClassVar[tuple[str, ...]]
+    stages: ClassVar[tuple[str, ...]] = ("load", "run")
+    cache_on_disk: ClassVar[bool] = False
+    """For a user's part: a promise that it reads nothing but its source, its parameters and its `File`s.
+
+    Only then do later commands reuse what it has fitted.
+    """
+    declared_parameters: ClassVar[dict[str, Parameter]] = {}
+    """By attribute."""
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
 
     @classmethod
-    def roles(cls) -> dict[str, Role]:
-        """Each parameter's role, by attribute name."""
-        return {
-            name: next((item for item in field.metadata if isinstance(item, Role)), Role())
-            for name, field in cls.model_fields.items()
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        cls.declared_parameters = {
+            name: Parameter.of(name, declared, cls.stages) for name, declared in cls.model_fields.items()
         }
+        if any(declared.key == "name" for declared in cls.declared_parameters.values()):
+            raise TypeError("no parameter can be called `name`: in a config, that key names the class")
 
     def at(self, stage: str) -> Self:
         """A copy that holds only the parameters which `stage` may read."""
         later = self.stages[self.stages.index(stage) + 1 :]
         copy = self.model_copy()
-        for name, role in self.roles().items():
-            if role.stage in later:
-                del copy.__dict__[name]
+        for name, declared in self.declared_parameters.items():
+            if declared.stage in later:
+                copy.__dict__.pop(name, None)
         return copy
+
+    def __getattr__(self, name: str) -> Any:
+        if declared := self.declared_parameters.get(name):
+            raise AttributeError(
+                f"{name} is read before its stage, {declared.stage!r}; declare it with an earlier `stage`"
+            )
+        return super().__getattr__(name)  # type: ignore[misc]
+
+    def load(self) -> Any:
+        """Make heavy state, such as a network. It sees the `File`s, and parameters with `stage="load"`."""
+
+    @property
+    def loaded(self) -> Any:
+        """What `load` returned. Each worker calls it once for each setting of what it sees."""
+        early = self.at("load")
+        slot = _loaded(type(self), identity(early))
+        if not slot:
+            slot.append(early.load())
+        return slot[0]
 
     def defaults(self, setting: Setting) -> dict[str, Any]:
         """Values, by config key, for the parameters left at None because they depend on the data."""
@@ -87,3 +106,35 @@ class Component(Section):
 
     def check(self, setting: Setting) -> None:
         """Raise ValueError if these parameters cannot work together. Runs before every trial: be quick."""
+
+
+@lru_cache(maxsize=8)
+def _loaded(kind: type, identity: str) -> list[Any]:
+    """A place for one part's state. Each command imports a user's class anew, and so gets a new place."""
+    return []
+
+
+def set_origin(part: Component, origin: Origin) -> None:
+    part._origin = origin
+
+
+def origin_of(part: Component) -> Origin:
+    """With only the files that the part can see at its stage."""
+    origin = part._origin
+    if not origin.files:
+        return origin
+    return replace(origin, files={name: file for name, file in origin.files.items() if name in vars(part)})
+
+
+def identity(part: Component) -> str:
+    """Equal for parts with the same source, parameters and files, wherever those lie."""
+    origin, kind = origin_of(part), type(part)
+    values = {name: value for name, value in vars(part).items() if name in part.declared_parameters}
+    values |= {name: file.key for name, file in origin.files.items()}
+    code = origin.code and (origin.code.digest, origin.code.packages)
+    return fingerprint((kind.__module__, kind.__qualname__, code, values))
+
+
+def short_name(kind: type) -> str:
+    """`FeatureError` is `feature_error`: the name of a built-in part, and of any metric's scores."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()

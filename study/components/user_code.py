@@ -1,105 +1,128 @@
-"""A user's own method: its source is read once, and imported from that copy here and on every worker."""
+"""Importing a user's module afresh for each command, on the driver and on every worker."""
 
-import copyreg
-import hashlib
 import importlib
-import importlib.abc
 import importlib.util
-import pkgutil
+import site
 import sys
+import sysconfig
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from importlib.machinery import ModuleSpec
-from modulefinder import ModuleFinder
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
-from study.methods.base import Method
-
-_FSR = ("fsr_core", "study", "dashboards")
+from study.components.snapshot import Snapshot
+from study.components.sources import OWN_PACKAGES
 
 
 @dataclass(frozen=True)
-class Sources:
-    """A module and those beside it that it imports: name, path relative to `folder`, and text."""
+class UserCode:
+    """A user's module with the files beside it that it imports."""
 
-    folder: str
-    modules: tuple[tuple[str, str, bytes], ...]
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(repr([(name, text) for name, _, text in self.modules]).encode()).hexdigest()[
-            :16
-        ]
-
-
-def read_sources(module: str, folder: Path, *, siblings: bool) -> Sources:
-    """The module's package and, with `siblings`, what else it imports from `folder`, unless that is fsr."""
-    beside = {found.name for found in pkgutil.iter_modules([str(folder)])} - {module.partition(".")[0]}
-    finder = ModuleFinder([str(folder)], excludes=[*_FSR, *(() if siblings else beside)])
-    finder.import_hook(module)
-    files = {name: Path(file) for name, found in finder.modules.items() if (file := vars(found)["__file__"])}
-    own = [(name, str(path.relative_to(folder)), path.read_bytes()) for name, path in sorted(files.items())]
-    return Sources(str(folder), tuple(entry for entry in own if entry[1].endswith(".py")))
+    module: str
+    root: Path
+    """The folder that it was read from."""
+    digest: str
+    paths: tuple[tuple[str, str], ...]
+    """Each module's name, and its path from `root`."""
+    packages: tuple[tuple[str, str], ...]
+    """The name and version of each installed package that it imports."""
+    command: str
+    """Differs between commands, so that no module, and nothing that one has read, outlives its command."""
 
 
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
-    """Serves the copies under their original paths, so that tracebacks name the user's files."""
+class _Imported:
+    """What users' code has added to this process."""
 
-    def __init__(self) -> None:
-        self.paths: dict[str, str] = {}
-        self.texts: dict[str, bytes] = {}
-
-    def install(self, sources: Sources) -> None:
-        for name, relative, text in sources.modules:
-            if name in sys.modules and name not in self.paths and not _lies_in(name, sources.folder):
-                raise ImportError(f"{relative} has the name of the installed module {name}; rename it")
-            self.paths[name] = str(Path(sources.folder, relative))
-            self.texts[self.paths[name]] = text
-            sys.modules.pop(name, None)
-        if self not in sys.meta_path:
-            sys.meta_path.insert(0, self)
-
-    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return importlib.util.spec_from_loader(fullname, self) if fullname in self.paths else None
-
-    def get_filename(self, fullname: str) -> str:
-        return self.paths[fullname]
-
-    def get_data(self, path: str) -> bytes:
-        return self.texts[path]
+    lock = threading.RLock()
+    command = ""
+    modules: set[str] = set()  # noqa: RUF012
+    folders: set[str] = set()  # noqa: RUF012
 
 
-def _lies_in(module: str, folder: str) -> bool:
-    return Path(getattr(sys.modules[module], "__file__", None) or "/").resolve().is_relative_to(folder)
-
-
-_importer = _Importer()
-sources_of: dict[type, Sources] = {}
-
-
-def source_digest(component: object) -> str:
-    """Of a user's own method; empty for anything built in."""
-    return sources.digest if (sources := sources_of.get(type(component))) else ""
+def import_user_module(code: UserCode, sources: Snapshot, scratch: Path | None = None) -> ModuleType:
+    """From the user's folder if this machine has it unchanged, and else from a copy under `scratch`."""
+    slot = _module_slot(code)
+    if not slot:
+        root = code.root
+        if scratch and not sources.lies_in(root):
+            sources.write(root := scratch / code.command)
+        slot.append(_import(code, root))
+    return slot[0]
 
 
 @lru_cache(maxsize=32)
-def import_method(name: str, sources: Sources) -> type[Method]:
-    """The class `module:Class`, whose instances carry `sources` with them when sent to a worker."""
-    module, _, attribute = name.partition(":")
-    _importer.install(sources)
-    kind = getattr(importlib.import_module(module), attribute)
-    if not (isinstance(kind, type) and issubclass(kind, Method)):
-        raise TypeError(f"{attribute} is not a subclass of study.Method")
-    if kind.__abstractmethods__:
-        raise TypeError(f"{attribute} has no `reconstruct`")
-    sources_of[kind] = sources
-    copyreg.pickle(kind, lambda method: (_arrive, (name, sources, method.__getstate__())))
-    return kind
+def _module_slot(code: UserCode) -> list[ModuleType]:
+    return []
 
 
-def _arrive(name: str, sources: Sources, state: dict[str, Any]) -> Method:
-    kind = import_method(name, sources)
-    method = kind.__new__(kind)
-    method.__setstate__(state)
-    return method
+def _import(code: UserCode, root: Path) -> ModuleType:
+    with running_user_code():
+        if _Imported.command != code.command:
+            _forget_imports()
+            _Imported.command = code.command
+        for name, path in code.paths:
+            if name not in _Imported.modules:
+                _make_way(name, root / path)
+        _Imported.modules |= {name for name, _ in code.paths}
+        if str(root) not in sys.path:  # last, for imports inside functions: there it can hide nothing
+            sys.path.append(str(root))
+            _Imported.folders.add(str(root))
+        importlib.invalidate_caches()
+        sys.path.insert(0, str(root))
+        try:
+            return importlib.import_module(code.module)
+        finally:
+            sys.path.remove(str(root))
+
+
+def _make_way(name: str, file: Path) -> None:
+    """Drop an earlier import of the module, and its bytecode, which can miss a quick edit."""
+    if name in sys.modules and _file_of(name) != file and _is_installed(name):
+        raise ImportError(f"{file.name} has the name of the installed module {name}; rename it")
+    sys.modules.pop(name, None)
+    with suppress(OSError):
+        Path(importlib.util.cache_from_source(str(file))).unlink()
+
+
+def _forget_imports() -> None:
+    for name in _Imported.modules:
+        sys.modules.pop(name, None)
+    sys.path[:] = [folder for folder in sys.path if folder not in _Imported.folders]
+    _Imported.modules, _Imported.folders = set(), set()
+
+
+@contextmanager
+def running_user_code() -> Iterator[None]:
+    """Notes the user's modules that the block imports, wherever they lie, for the next command to drop."""
+    with _Imported.lock:
+        before = set(sys.modules)
+        try:
+            yield
+        finally:
+            _Imported.modules |= {name for name in set(sys.modules) - before if _is_users(name)}
+
+
+def _file_of(name: str) -> Path | None:
+    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+    return Path(file) if isinstance(file, str) else None
+
+
+def _is_users(name: str) -> bool:
+    """Native modules cannot be imported twice, so they stay."""
+    file = _file_of(name)
+    return bool(file and file.is_absolute() and file.suffix == ".py" and not _is_installed(name))
+
+
+def _is_installed(name: str) -> bool:
+    return name.partition(".")[0] in OWN_PACKAGES or is_library(_file_of(name) or Path())
+
+
+_LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+
+
+def is_library(file: Path) -> bool:
+    """Whether the file belongs to Python or to an installed package."""
+    return any(file.is_relative_to(folder) for folder in _LIBRARIES)

@@ -1,69 +1,93 @@
-"""Methods and recognisers by name, with their parameters checked against the data."""
+"""The parts that a config names, built and checked against the data."""
 
-import importlib.util
-import pkgutil
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from study.components.base import Component, Setting
-from study.components.user_code import Sources, import_method, read_sources
+from study.components.base import Component, Setting, set_origin
+from study.components.discovery import built_in
+from study.components.failures import as_failure
+from study.components.loader import Loader
 from study.config.messages import BadKey, suggestion, validated
-from study.methods import METHODS
-from study.recognizers import RECOGNIZERS
+from study.degradations.base import Degradation
+from study.methods.base import Method
+from study.metrics.base import Metric
+from study.recognizers.base import Recognizer
 
-BUILT_IN = {"method": METHODS, "recognizer": RECOGNIZERS}
+KINDS: dict[str, tuple[str, type[Component]]] = {
+    "method": ("study.methods", Method),
+    "recognizer": ("study.recognizers", Recognizer),
+    "metrics": ("study.metrics", Metric),
+    "camera.degradation": ("study.degradations", Degradation),
+}
+"""By config key: the package of the built-in parts, and their base class."""
 
 
-def find(section: str, name: Any, folder: Path | None = None) -> type[Component]:
-    if isinstance(name, str) and name in BUILT_IN[section]:
-        return pkgutil.resolve_name(BUILT_IN[section][name])
-    if not (section == "method" and isinstance(name, str) and ":" in name):
-        raise BadKey(
-            f"{section}.name", f"unknown {section} {name!r}; {suggestion(str(name), BUILT_IN[section])}"
-        )
+def built_in_parts(section: str) -> dict[str, Any]:
+    return built_in(*KINDS[section])
+
+
+def find(section: str, name: Any, loader: Loader) -> type[Component]:
+    key, known = section if section == "metrics" else f"{section}.name", built_in_parts(section)
+    if isinstance(name, str) and name in known:
+        return known[name]
+    base = KINDS[section][1]
+    if not (isinstance(name, str) and ":" in name):
+        raise BadKey(key, f"unknown {base.__name__.lower()} {name!r}; {suggestion(str(name), known)}")
+    return import_part(key, name, base, loader)
+
+
+def import_part(key: str, name: str, base: type[Component], loader: Loader) -> type[Component]:
     try:
-        return import_method(name, _sources(name.partition(":")[0], folder or Path.cwd()))
-    except Exception as error:
-        raise BadKey("method.name", f"cannot load {name}: {type(error).__name__}: {error}") from None
+        return loader.find(name, base)
+    except (Exception, SystemExit) as error:
+        failure = as_failure(error)
+        cause = failure if failure.trace else f"{type(error).__name__}: {error}"
+        raise BadKey(key, f"cannot load {name}: {cause}") from None
 
 
-@cache
-def _sources(module: str, folder: Path) -> Sources:
-    top = module.partition(".")[0]
-    if (folder / f"{top}.py").is_file() or (folder / top / "__init__.py").is_file():
-        return read_sources(module, folder, siblings=True)
-    installed = importlib.util.find_spec(top)
-    if not (installed and installed.origin and installed.origin.endswith(".py")):
-        raise ImportError(f"there is no {top}.py in {folder}; method_folder=FOLDER says where it is")
-    file = Path(installed.origin)
-    package = file.parent if installed.submodule_search_locations else file
-    return read_sources(module, package.parent, siblings=False)
-
-
-forget_sources = _sources.cache_clear
-"""Read users' files anew. Within one command they are read once, so that an edit cannot split a study."""
-
-
-def build(section: str, values: dict[str, Any], folder: Path | None = None) -> Any:
-    """The component that a config's `method` or `recognizer` section describes."""
+def build(section: str, values: dict[str, Any], loader: Loader) -> Any:
+    """The part that a config's section describes, with its files read."""
     parameters = {key: value for key, value in values.items() if key != "name"}
-    return validated(find(section, values["name"], folder), parameters, section)
+    part = validated(find(section, values["name"], loader), parameters, section)
+    files = {}
+    for name, declared in part.declared_parameters.items():
+        if declared.is_file and (given := getattr(part, name)) is not None:
+            vars(part)[name] = path = loader.folder / Path(given).expanduser()  # a default may be relative
+            try:
+                files[name] = loader.read_file(path)
+            except OSError as error:
+                key = f"{section}.{declared.key}"
+                raise BadKey(
+                    key, f"cannot read {path} ({error.strerror}); {key}=FILE says where it is"
+                ) from None
+    set_origin(part, loader.origin(values["name"], files))
+    return part
 
 
-def settle(
-    section: str, values: dict[str, Any], setting: Setting, folder: Path | None = None
-) -> dict[str, Any]:
-    """The section with every parameter spelt out, its defaults chosen for the data at hand."""
-    component = build(section, values, folder)
-    settled = component.model_dump(mode="json", by_alias=True)
-    settled |= {key: value for key, value in component.defaults(setting).items() if settled[key] is None}
-    for key, most in component.ceilings(setting).items():
-        if settled[key] is not None and settled[key] > most:
+def build_for(
+    setting: Setting, section: str, values: dict[str, Any], loader: Loader
+) -> tuple[Any, dict[str, Any]]:
+    """The part with its defaults chosen for the data, and its section with every parameter spelt out."""
+    part = build(section, values, loader)
+    given = part.model_dump(mode="json", by_alias=True)
+    chosen = {key: value for key, value in ask(section, part.defaults, setting).items() if given[key] is None}
+    for key, most in ask(section, part.ceilings, setting).items():
+        if (value := (given | chosen)[key]) is not None and value > most:
             if values.get(key) is not None:
-                raise BadKey(f"{section}.{key}", above_ceiling(values[key], most, setting))
-            settled[key] = most
-    return {"name": values["name"]} | settled
+                raise BadKey(f"{section}.{key}", above_ceiling(value, most, setting))
+            chosen[key] = most
+    complete = {"name": values["name"]} | given | chosen
+    return build(section, complete, loader) if chosen else part, complete
+
+
+def ask(section: str, question: Any, setting: Setting) -> Any:
+    """Call a part's `defaults`, `ceilings` or `check`, which may be a user's code."""
+    try:
+        return question(setting)
+    except Exception as error:
+        if question.__name__ == "check" and isinstance(error, ValueError):
+            raise BadKey(section, f"infeasible: {error}") from None
+        raise BadKey(section, f"its {question.__name__} raised {as_failure(error)}") from None
 
 
 def above_ceiling(value: float, most: int, setting: Setting) -> str:

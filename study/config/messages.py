@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -48,9 +48,10 @@ def validated(model: type[Model], values: Any, prefix: str = "") -> Model:
     for part in map(str, first["loc"]):  # below a field come union members and list places: no keys
         path.append(part)
         inner = getattr(section.model_fields.get(part), "annotation", None)
-        if not (isinstance(inner, type) and issubclass(inner, BaseModel)):
+        models = [kind for kind in (inner, *get_args(inner)) if isinstance(kind, type(BaseModel))]
+        if not models:
             break
-        section = inner
+        section = models[0]
     key = ".".join(filter(None, [prefix, *path]))
     if first["type"] == "extra_forbidden":
         raise BadKey(key, f"unknown key; {suggestion(path[-1], keys_of(section))}")

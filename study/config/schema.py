@@ -1,16 +1,17 @@
-"""Every key of a config, but for the parameters that methods and recognisers declare themselves."""
+"""Every key of a config, but for the camera's, the data's, and the parameters that parts declare."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
-from fsr_core.camera import Camera, Sensor
+from study.components.loader import Loader
 from study.components.section import Section
+from study.config.camera import CameraOptions, named
+from study.config.parameter_name import SEARCHABLE
 from study.data.options import DataOptions
 
 MAX_TRIALS = 1_000_000
-MAX_FRAMES = 1024
 
 Selection = Annotated[int, Field(ge=1)] | Annotated[tuple[int, ...], Field(min_length=1)]
 """A count, drawn at random, or positions: from 1, or from -1 at the end."""
@@ -19,32 +20,10 @@ Selection = Annotated[int, Field(ge=1)] | Annotated[tuple[int, ...], Field(min_l
 class ProtocolOptions(Section):
     gallery: Selection | None = None
     probes: Selection | None = None
-    prior: Literal["gallery", "strangers"] = "gallery"
+    prior: Literal["gallery", "strangers", "others"] = "gallery"
     repeats: int = Field(default=1, ge=1, le=100)
     folds: int | None = Field(default=None, ge=2, le=100)
     feature_dimension: int = Field(default=40, ge=1)
-
-
-class CameraOptions(Section):
-    scale: int = Field(default=4, ge=1, le=64)
-    psf_sigma: float = Field(default=1.5, ge=0, le=64)
-    psf_size: int | None = Field(default=None, ge=1, le=255)
-    sensor: Sensor = "area"
-    noise: float = Field(default=0.0, ge=0, le=255)
-    frames: int = Field(default=1, ge=1, le=MAX_FRAMES)
-    jitter: float = Field(default=2.0, ge=0, le=64)
-    motion: Literal["known", "estimated", "global", "blocks"] = "known"
-    motion_error: float = Field(default=0.0, ge=0, le=64)
-
-    @field_validator("psf_size")
-    @classmethod
-    def _has_a_centre(cls, size: int | None) -> int | None:
-        if size and size % 2 == 0:
-            raise ValueError("must be odd, so that the blur has a centre")
-        return size
-
-    def build(self, shape: tuple[int, int]) -> Camera:
-        return Camera(shape, **self.model_dump(exclude={"motion"}))
 
 
 class SearchOptions(Section):
@@ -67,6 +46,13 @@ class TrackingOptions(Section):
     uri: str | None = Field(default=None, repr=False)
 
 
+class Tuned(Section):
+    """Says that a sweep chose the config's settings, so that its rate on the same faces is flattered."""
+
+    study: str
+    checksum: str
+
+
 class Config(Section):
     """A study. Its dump leaves out where it runs and is stored, and with that every password."""
 
@@ -77,10 +63,14 @@ class Config(Section):
     camera: CameraOptions = Field(default_factory=CameraOptions)
     method: dict[str, Any] = Field(default={"name": "kim"})
     recognizer: dict[str, Any] = Field(default={"name": "fisherfaces"})
+    metrics: tuple[dict[str, Any], ...] | None = None
     method_folder: Path | None = None
+    tuned: Tuned | None = None
     search: SearchOptions = Field(default_factory=SearchOptions)
     compute: ComputeOptions = Field(default_factory=ComputeOptions, exclude=True)
     tracking: TrackingOptions = Field(default_factory=TrackingOptions, exclude=True)
+
+    _loader: Loader | None = PrivateAttr(default=None)
 
     @field_validator("name")
     @classmethod
@@ -93,6 +83,43 @@ class Config(Section):
     @classmethod
     def _is_named(cls, section: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         return cls.model_fields[str(info.field_name)].default | section
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _are_named(cls, metrics: Any) -> Any:
+        return (
+            [named(one) for one in (metrics if isinstance(metrics, list) else [metrics])] if metrics else None
+        )
+
+    def with_loader(self, loader: Loader) -> Self:
+        self._loader = loader
+        return self
+
+    @property
+    def loader(self) -> Loader:
+        """It has the user's code and files as they were when the config was read. Copies share it."""
+        self._loader = self._loader or Loader(self.method_folder or Path.cwd())
+        return self._loader
+
+    @property
+    def parts(self) -> list[tuple[str, dict[str, Any]]]:
+        """The key and the section of each part, without the contestants."""
+        parts = [("method", self.method), ("recognizer", self.recognizer)]
+        parts += [("metrics", metric) for metric in self.metrics or ()]
+        return parts + ([("camera.degradation", own)] if (own := self.camera.degradation) else [])
+
+    def contestants(self, section: str) -> list[Any]:
+        """The names that a search may give the method or the recogniser."""
+        listed = self.search.space.get(f"{section}.name")
+        listed = listed.get("choices") if isinstance(listed, dict) else listed
+        return list(listed) if isinstance(listed, list | tuple) else [getattr(self, section)["name"]]
+
+    @property
+    def part_names(self) -> list[tuple[str, str]]:
+        """The key and the name of each part, the contestants too."""
+        names = [(section, values["name"]) for section, values in self.parts]
+        names += [(section, name) for section in SEARCHABLE for name in self.contestants(section)]
+        return list(dict.fromkeys(names))
 
     def dump(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

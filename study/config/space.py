@@ -2,77 +2,50 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import replace
+from typing import Any
 
 from study.components.base import Setting
 from study.components.domain import Choices, Domain, Range
-from study.config.catalog import above_ceiling, build, find, settle
-from study.config.messages import BadKey, keys_of, suggestion, validated
+from study.config.axis import Axis
+from study.config.catalog import above_ceiling, build, build_for, find
+from study.config.messages import BadKey, suggestion, validated
+from study.config.parameter_name import SEARCHABLE, ParameterName
 from study.config.schema import Config
-
-SEARCHABLE = ("method", "recognizer")
-
-
-@dataclass(frozen=True)
-class Axis:
-    """One searched parameter."""
-
-    section: str
-    parameter: str
-    domain: Domain
-    owner: str | None = None
-    """The method or recogniser that has the parameter; None for `name` itself."""
-    contested: bool = False
-    """Whether the owner is one of several, so that the axis applies to some trials only."""
-    whole: bool = False
-    given: frozenset[str] = frozenset()
-    """The keys of the domain that the user wrote."""
-
-    @property
-    def key(self) -> str:
-        return f"{self.section}.{self.parameter}"
-
-    @property
-    def name(self) -> str:
-        """Unique in the space: `method.kim.lambda` where another method may have a `lambda` too."""
-        return f"{self.section}.{self.owner}.{self.parameter}" if self.contested else self.key
-
-    @property
-    def ends(self) -> tuple[Any, ...]:
-        """Every choice, or a range's low and high."""
-        return (
-            self.domain.choices if isinstance(self.domain, Choices) else (self.domain.low, self.domain.high)
-        )
-
-    def applies(self, params: dict[str, Any]) -> bool:
-        return not self.contested or params[f"{self.section}.name"] == self.owner
-
-    def nearest(self, value: Any) -> Any:
-        """The value of this axis that is closest to `value`."""
-        if isinstance(self.domain, Choices):
-            choices = self.domain.choices
-            if value not in choices and all(isinstance(item, int | float) for item in (value, *choices)):
-                return min(choices, key=lambda choice: abs(choice - value))
-            return value if value in choices else choices[0]
-        low, high, step = self.domain.low, self.domain.high, self.domain.step
-        value = min(max(low if value is None else value, low), high)
-        if step:
-            value = min(float(f"{low + step * round((value - low) / step):.12g}"), high)
-        return round(value) if self.whole else float(value)
 
 
 def section_for(config: Config, section: str, name: str) -> dict[str, Any]:
-    """The config's own section if it names `name`; else that component at its defaults."""
+    """The config's own section if it names `name`; else that part at its defaults."""
     values = getattr(config, section)
-    return values if values["name"] == name else {"name": name}
+    return _required(config, section, name) | (values if values["name"] == name else {})
+
+
+def _required(config: Config, section: str, name: str) -> dict[str, Any]:
+    """The name, and for each parameter without a default the config's value or its first choice."""
+    kind, own, values = find(section, name, config.loader), getattr(config, section), {"name": name}
+    for attribute, declared in kind.declared_parameters.items():
+        if kind.model_fields[attribute].is_required():
+            written, entry = _entry(config, section, name, declared.key)
+            if own["name"] == name and declared.key in own:
+                values[declared.key] = own[declared.key]
+            elif entry is not None:
+                domain = _domain(f"search.space.{written}", entry, declared.search)
+                values[declared.key] = Axis(section, declared.key, domain).ends[0]
+    return values
+
+
+def _entry(config: Config, section: str, name: str, parameter: str) -> tuple[str | None, Any]:
+    """The space's key and entry for a parameter of `name`. A key with the name in it goes first."""
+    keys = (str(ParameterName(section, parameter, contestant)) for contestant in (name, None))
+    return next(((key, config.search.space[key]) for key in keys if key in config.search.space), (None, None))
 
 
 def with_params(config: Config, params: dict[str, Any]) -> Config:
     """The config with a trial's parameters, by config key, put in."""
+    named = {ParameterName.parse(key): value for key, value in params.items()}
     sections = {}
     for section in SEARCHABLE:
-        own = {key.partition(".")[2]: value for key, value in params.items() if key.startswith(f"{section}.")}
+        own = {name.parameter: value for name, value in named.items() if name.section == section}
         sections[section] = (
             section_for(config, section, own.get("name", getattr(config, section)["name"])) | own
         )
@@ -82,8 +55,8 @@ def with_params(config: Config, params: dict[str, Any]) -> Config:
 def declared_domains(config: Config) -> list[Axis]:
     """The axes as far as they can be known without the data, `name` axes first."""
     for key, value in config.search.space.items():
-        section = key.partition(".")[0]
-        if section in ("camera", "data", "protocol", "seed"):
+        section = ParameterName.parse(key).section
+        if section in ("camera", "data", "protocol", "metrics", "seed"):
             raise BadKey(
                 f"search.space.{key}",
                 f"{section} cannot be searched: the search would only find the easiest problem. Run a study "
@@ -98,38 +71,33 @@ def declared_domains(config: Config) -> list[Axis]:
 
 
 def _section_axes(config: Config, section: str) -> Iterator[Axis]:
-    space = config.search.space
-    entries = {key.partition(".")[2]: value for key, value in space.items() if key.startswith(f"{section}.")}
-    names: tuple[Any, ...] = (getattr(config, section)["name"],)
-    if contested := (contest := entries.pop("name", None)) is not None:
+    space, names = config.search.space, config.contestants(section)
+    if contested := (contest := space.get(f"{section}.name")) is not None:
         domain = _domain(f"search.space.{section}.name", contest, None)
         if not isinstance(domain, Choices):
             raise BadKey(f"search.space.{section}.name", "should be a list of names")
-        names = domain.choices
+        names = list(domain.choices)
         yield Axis(section, "name", domain)
-    valid = {"name"}
+    valid = {ParameterName(section, "name"), ParameterName(section, "")}
     for name in names:
-        kind = find(section, name, config.method_folder)
-        fields = zip(keys_of(kind), kind.model_fields.values(), kind.roles().values(), strict=True)
-        for parameter, field, role in fields:
-            valid |= {parameter, f"{name}.{parameter}"}
-            axis = Axis(section, parameter, Choices(choices=(None,)), name, contested)
-            axis = replace(axis, whole=_is_whole(field.annotation))
-            written = next((key for key in (f"{name}.{parameter}", parameter) if key in entries), None)
-            if written and (entry := entries[written]) is not None:
-                domain = _domain(f"search.space.{section}.{written}", entry, role.search)
+        for declared in find(section, name, config.loader).declared_parameters.values():
+            valid |= {ParameterName(section, declared.key), ParameterName(section, declared.key, name)}
+            axis = Axis(section, declared.key, Choices(choices=(None,)), name, contested, declared.is_whole)
+            written, entry = _entry(config, section, name, declared.key)
+            if entry is not None:
+                domain = _domain(f"search.space.{written}", entry, declared.search)
                 given = frozenset(entry if isinstance(entry, dict) else ["choices"])
                 yield _checked(config, replace(axis, domain=domain, given=given))
-            elif not written and role.search and (contested or space.get(section)):
-                yield _checked(config, replace(axis, domain=role.search))
-    for key in sorted(entries.keys() - valid):
-        hint = suggestion(key, sorted(word for word in valid if ("." in word) == ("." in key)))
-        raise BadKey(f"search.space.{section}.{key}", f"not a parameter of {' or '.join(names)}; {hint}")
-
-
-def _is_whole(annotation: Any) -> bool:
-    kinds = (annotation, *get_args(annotation))
-    return int in kinds and float not in kinds
+            elif not written and declared.search and (contested or space.get(section)):
+                yield _checked(config, replace(axis, domain=declared.search))
+    for unknown in map(ParameterName.parse, sorted(space)):
+        if unknown.section == section and unknown not in valid:
+            alike = (
+                name for name in valid if name.parameter and bool(name.contestant) == bool(unknown.contestant)
+            )
+            short = [str(name).removeprefix(f"{section}.") for name in (unknown, *alike)]
+            hint = suggestion(short[0], sorted(short[1:]))
+            raise BadKey(f"search.space.{unknown}", f"not a parameter of {' or '.join(names)}; {hint}")
 
 
 def _domain(key: str, entry: Any, default: Domain | None) -> Domain:
@@ -149,10 +117,10 @@ def _domain(key: str, entry: Any, default: Domain | None) -> Domain:
 
 
 def _checked(config: Config, axis: Axis) -> Axis:
-    key = f"search.space.{axis.name}"
+    key, required = f"search.space.{axis.name}", _required(config, axis.section, str(axis.owner))
     for value in axis.ends:
         try:
-            build(axis.section, {"name": axis.owner, axis.parameter: value}, config.method_folder)
+            build(axis.section, required | {axis.parameter: value}, config.loader)
         except BadKey as error:
             raise BadKey(key, str(error).partition(": ")[2]) from None
     if axis.whole and isinstance(axis.domain, Range) and (axis.domain.step or 1) % 1:
@@ -162,15 +130,12 @@ def _checked(config: Config, axis: Axis) -> Axis:
 
 def resolve_space(config: Config, setting: Setting) -> list[Axis]:
     """The axes, default ranges fitted to the data and the user's own checked against it."""
-    axes = [_fitted(config, axis, setting) if axis.owner else axis for axis in declared_domains(config)]
-    if not axes:
-        raise BadKey("search.space", "there is nothing to search; `fsr run` scores one configuration")
-    return axes
+    return [_fitted(config, axis, setting) if axis.owner else axis for axis in declared_domains(config)]
 
 
 def _fitted(config: Config, axis: Axis, setting: Setting) -> Axis:
     values = section_for(config, axis.section, str(axis.owner))
-    most = build(axis.section, values, config.method_folder).ceilings(setting).get(axis.parameter, math.inf)
+    most = build(axis.section, values, config.loader).ceilings(setting).get(axis.parameter, math.inf)
     written = [value for value in axis.ends if isinstance(value, int | float)]
     if isinstance(axis.domain, Range):
         written = [getattr(axis.domain, end) for end in ("low", "high") if end in axis.given]
@@ -181,7 +146,7 @@ def _fitted(config: Config, axis: Axis, setting: Setting) -> Axis:
     low, high, step = axis.domain.low, min(axis.domain.high, most), axis.domain.step
     if low >= most and "low" not in axis.given:
         low = max(1, most // 4)
-    start = settle(axis.section, values, setting, config.method_folder)[axis.parameter]
+    start = build_for(setting, axis.section, values, config.loader)[1][axis.parameter]
     if not axis.given and start is not None and (start > 0 or not axis.domain.log):
         low, high = min(low, start), max(high, start)  # a default range always holds the first trial
         if step:  # and its steps meet that trial's value
@@ -189,8 +154,3 @@ def _fitted(config: Config, axis: Axis, setting: Setting) -> Axis:
     if step:
         high = float(f"{low + step * math.floor((high - low) / step + 1e-9):.12g}")
     return replace(axis, domain=axis.domain.model_copy(update={"low": low, "high": high}))
-
-
-def spelt_out(axes: list[Axis]) -> dict[str, Any]:
-    """The axes as a config's `search.space`."""
-    return {axis.name: axis.domain.model_dump(mode="json", exclude_defaults=True) for axis in axes}

@@ -1,140 +1,181 @@
-"""One trial as a graph: fit the prior, reconstruct shard by shard, recognise, score.
+"""One trial as a graph: fit the prior, reconstruct shard by shard, recognise, measure.
 
-Each step gets a component cut down to the parameters of its stage, so trials share a step exactly
-when they agree on all that it can read.
+Each step gets a part cut down to the parameters of its stage, so trials share a step exactly when they
+agree on all that it can read.
 """
 
+from enum import Enum
 from functools import cache
 
 import numpy as np
 
-from study.evaluation import outcome, stages
-from study.evaluation.probe_set import ProbeSet, Shard, ShardedFold
+from study.evaluation import evaluation
 from study.evaluation.problem import Candidate, Problem
+from study.evaluation.shards import ProbeSet, Shard, ShardedSplit
+from study.evaluation.stages import filming, measuring, recognizing, reconstructing
 from study.execution.steps import FOREVER, SharedArrays, Step
 from study.methods.base import Method
-from study.methods.interpolation import Bicubic
+from study.metrics.base import Metric
 from study.recognizers.base import Recognizer
 
 MEMORY = 1 << 29
 """Bytes of faces, roughly, that the cached results of one stage may hold."""
 MOST_SETTINGS = 64
+STAGES = ("fit", "prepare", "reconstruct", "enrol", "recognize", "measure")
+"""What a trial's time is spent on. `enrol` includes what the method does to the gallery."""
+
+
+class View(Enum):
+    """What becomes of the probes."""
+
+    RECONSTRUCTED = "filmed, and reconstructed by the method"
+    FILMED = "filmed, and matched by a recogniser that trains on the camera's frames; no pictures are made"
+    SHARP = "matched as they were before the camera"
 
 
 class Pipeline:
     """Builds the steps that score candidates on one set of probes."""
 
     def __init__(self, problem: Problem, probes: ProbeSet) -> None:
-        self._problem, self._probes, self._camera = problem, probes, problem.camera
-        faces = sum(len(fold.fold.probes) + len(fold.fold.gallery) for fold in probes.folds)
+        self.problem, self.probes, self._camera = problem, probes, problem.camera
+        options, seed = problem.config.camera, problem.config.seed
+        ranges = options.vary.ranges if options.vary else {}
+        self._simulated = filming.SimulatedCamera(
+            problem.camera, options.motion, seed, options.motion_blur, options.jpeg, ranges
+        )
+        self._descriptions = tuple(metric.describe() for metric in problem.metrics)
+        faces = sum(len(one.split.probes) + len(one.split.gallery) for one in probes.splits)
         settings = int(np.clip(MEMORY // (4 * faces * np.prod(self._camera.shape)), 2, MOST_SETTINGS))
-        self._keep_fits = settings * len(probes.folds)
+        self._keep_fits = settings * len(probes.splits)
         self._keep_shards = settings * len(probes.shards)
         # One step object for each, so that its key is worked out once and not in every trial.
-        self._space, self._capture = cache(self._new_space), cache(self._new_capture)
-        self._truth = cache(self._new_truth)
+        self._capture, self._truth = cache(self._new_capture), cache(self._new_truth)
+        self._fitted_metrics, self._reference_rows = cache(self._new_fitted_metrics), cache(self._new_rows)
 
-    def score(self, candidate: Candidate, *, prune_below: float | None = None, sheet: bool = True) -> Step:
-        """Gives an Outcome. Below `prune_below` on the first shards, the others are not reconstructed."""
-        method, recognizer, probes = candidate.method, candidate.recognizer, self._probes
-        hopeless: Step | bool = False
-        results: list[Step] = []
-        for fold in probes.folds:
-            prior, fitted = self.prior(method, fold), self.fitted(recognizer, method, fold)
-            for shard in fold.shards:
+    def evaluate(
+        self,
+        candidate: Candidate,
+        view: View = View.RECONSTRUCTED,
+        *,
+        with_distances: bool = False,
+        prune_below: float | None = None,
+    ) -> Step:
+        """Gives an Evaluation. Below `prune_below` on the first shards, the others are skipped."""
+        probes, hopeless, results = self.probes, None, list[Step]()
+        for split in probes.splits:
+            prior, enrolled = self.prior(candidate.method, split), self.enrolled(candidate, split)
+            for shard in split.shards:
                 if prune_below is not None and len(results) == probes.early:
-                    hopeless = Step(outcome.is_hopeless, prune_below, *results)
-                model = (prior, self._prepared(method, prior, shard.given), fitted, self._space(fold))
-                shown = probes.shown[: 0 if results else None]
-                data = (self._capture(shard.given), self._truth(shard.given, fold), shard.labels, shown)
-                results.append(
-                    Step(stages.score_shard, method, recognizer, self._camera, *model, *data, hopeless)
+                    hopeless = Step(evaluation.is_hopeless, prune_below, [*results], local=True)
+                made = (
+                    self._reconstruct(candidate.method, prior, shard) if view is View.RECONSTRUCTED else None
                 )
-        rows = self.references(probes.shards[0], probes.shown) if sheet else None
-        return Step(outcome.summarise, probes.who, rows, probes.early, *results)
-
-    def controls(self, candidate: Candidate, own: Step | None = None) -> dict[str, Step]:
-        """The candidate's recogniser on bicubic faces, on the camera's frames and on the true faces.
-
-        `own` is the candidate's score, which serves as `low_res` if it matches the camera's frames itself.
-        """
-
-        def bicubic(train_on: str) -> Candidate:
-            return Candidate(
-                Bicubic(), candidate.recognizer.model_copy(update={"train_on": train_on}), candidate.config
-            )
-
-        sharp = bicubic("high_res")
-        is_low = candidate.recognizer.train_on == "camera"
-        low = own if own and is_low else self.score(bicubic("camera"), sheet=False)
-        controls = {
-            "bicubic": self.score(
-                sharp if candidate.recognizer.train_on == "high_res" else bicubic("method")
-            ),
-            "low_res": Step(outcome.rates_only, low),
-        }
-        if self._problem.has_truth:
-            controls["high_res"] = self._score_truth(sharp.recognizer)
-        return controls
-
-    def _score_truth(self, recognizer: Recognizer) -> Step:
-        results = []
-        for fold in self._probes.folds:
-            fitted = self.fitted(recognizer, Bicubic(), fold)
-            results += [
-                Step(
-                    stages.score_sharp_shard, recognizer, fitted, self._truth(shard.given, fold), shard.labels
-                )
-                for shard in fold.shards
-            ]
-        return Step(outcome.summarise, self._probes.who, None, self._probes.early, *results)
-
-    def prior(self, method: Method, fold: ShardedFold) -> Step:
-        arguments = (method.at("fit"), fold.training, self._camera, self._problem.config.seed)
-        return Step(stages.fit_prior, *arguments, keep=self._keep_fits, durable=True)
-
-    def fitted(self, recognizer: Recognizer, method: Method, fold: ShardedFold) -> Step:
-        early = recognizer.at("decompose")
-        if recognizer.train_on == "high_res":
-            basis = Step(stages.decompose_sharp, early, fold.gallery, keep=self._keep_fits, durable=True)
-        else:
-            through = self._capture if recognizer.train_on == "camera" else None
-            shards = fold.gallery_shards
-            parts = [through(shard.given) if through else self.faces(method, fold, shard) for shard in shards]
-            labels = SharedArrays(labels=np.concatenate([shard.labels for shard in shards]))
-            basis = Step(stages.decompose_degraded, early, labels, *parts, keep=self._keep_fits)
-        return Step(stages.fit_recognizer, recognizer.at("fit"), basis, keep=self._keep_fits)
-
-    def faces(self, method: Method, fold: ShardedFold, shard: Shard) -> Step:
-        """Gives the shard's reconstructions as `{"frames": [n, 1, height, width]}`."""
-        prior = self.prior(method, fold)
-        prepared = self._prepared(method, prior, shard.given)
-        return Step(stages.deliver, method, prior, prepared, self._camera, shard.given)
-
-    def references(self, shard: Shard, shown: np.ndarray) -> Step:
-        """Gives the low-resolution, bicubic and true faces at the places `shown`."""
-        truth = self._truth(shard.given, self._probes.folds[0])
-        return Step(
-            outcome.references, self._capture(shard.given), truth, shown.tolist(), self._camera, keep=4
-        )
+                answered = self.answered(candidate, enrolled, shard, made, view)
+                values, shown = self.measured(answered, split, view), probes.shown[: 0 if results else None]
+                arguments = answered, values, made, shown, with_distances
+                results.append(Step(measuring.shard_result, *arguments, unless=hopeless))
+        rows = self._reference_rows() if view is View.RECONSTRUCTED else None
+        return Step(evaluation.join_shards, self._descriptions, probes.probe_ids, rows, probes.early, results)
 
     def seen(self, shard: Shard) -> Step:
         """Gives the camera's `frames` and their `motion`."""
-        return self._capture(shard.given)
+        return self._capture(shard.arrays)
 
-    def _prepared(self, method: Method, prior: Step, shard: SharedArrays) -> Step:
-        if type(method).prepare is Method.prepare:
-            return self._capture(shard)
-        arguments = (method.at("prepare"), prior, self._capture(shard), self._camera)
-        return Step(stages.prepare, *arguments, keep=self._keep_shards)
+    def prior(self, method: Method, split: ShardedSplit) -> Step:
+        arguments = method.at("fit"), split.training, self._camera, self.problem.config.seed
+        return Step(reconstructing.fit_prior, *arguments, keep=self._keep_fits, durable=True, stage="fit")
+
+    def reconstructed(self, method: Method, split: ShardedSplit, shard: Shard) -> Step:
+        """Gives an Estimate."""
+        return self._reconstruct(method, self.prior(method, split), shard)
+
+    def enrolled(self, candidate: Candidate, split: ShardedSplit) -> Step:
+        """Gives all that the recogniser's `distances` needs."""
+        recognizer, labels = candidate.recognizer, split.gallery
+        if recognizer.train_on == "high_res":
+            gallery = [Step(recognizing.as_stored, split.gallery, local=True)]
+        else:
+            shards, prior = split.gallery_shards, self.prior(candidate.method, split)
+            labels = SharedArrays(labels=np.concatenate([shard.labels for shard in shards]))
+            gallery = [
+                self._as_filmed(recognizer, shard)
+                if recognizer.train_on == "camera"
+                else self._reconstruct(candidate.method, prior, shard, is_gallery=True)
+                for shard in shards
+            ]
+        keep, durable = self._keep_fits, recognizer.train_on == "high_res"
+        step = Step(
+            recognizing.enrol,
+            recognizer.at("enrol"),
+            gallery,
+            labels,
+            keep=keep,
+            durable=durable,
+            stage="enrol",
+        )
+        if type(recognizer).refine is Recognizer.refine:
+            return step
+        return Step(recognizing.refine, recognizer.at("refine"), step, keep=keep, stage="enrol")
+
+    def answered(
+        self, candidate: Candidate, enrolled: Step, shard: Shard, made: Step | None, view: View
+    ) -> Step:
+        """Gives the Probes that metrics take."""
+        recognizer, shown = candidate.recognizer, made
+        if view is View.SHARP:
+            shown = Step(recognizing.as_stored, shard.arrays, local=True)
+        elif recognizer.train_on == "camera":
+            shown = self._as_filmed(recognizer, shard)
+        people = len(self.problem.people)
+        distances = Step(
+            recognizing.match, recognizer, enrolled, shown, people, local=True, stage="recognize"
+        )
+        truth = self._truth(shard.arrays) if made else None
+        return Step(measuring.answered, distances, shard.labels, made, truth, local=True, stage="measure")
+
+    def measured(self, answered: Step, split: ShardedSplit, view: View) -> Step:
+        """Gives each metric's values."""
+        fitted = self._fitted_metrics(split, self.problem.has_truth and view is View.RECONSTRUCTED)
+        return Step(measuring.measure, self.problem.metrics, fitted, answered, local=True, stage="measure")
+
+    def _reconstruct(self, method: Method, prior: Step, shard: Shard, *, is_gallery: bool = False) -> Step:
+        prepared = seen = self.seen(shard)
+        if type(method).prepare is not Method.prepare:
+            arguments = method.at("prepare"), prior, seen, self._camera
+            stage = "enrol" if is_gallery else "prepare"
+            prepared = Step(reconstructing.prepare, *arguments, keep=self._keep_shards, stage=stage)
+        stage = "enrol" if is_gallery else "reconstruct"
+        return Step(
+            reconstructing.reconstruct,
+            method,
+            prior,
+            prepared,
+            seen,
+            self._camera,
+            local=not is_gallery,
+            stage=stage,
+        )
+
+    def _as_filmed(self, recognizer: Recognizer, shard: Shard) -> Step:
+        return Step(
+            recognizing.as_filmed, self.seen(shard), self._camera, recognizer.takes_frames, local=True
+        )
 
     def _new_capture(self, shard: SharedArrays) -> Step:
-        config = self._problem.config
-        return Step(stages.capture, shard, self._camera, config.camera.motion, config.seed, keep=FOREVER)
+        return Step(filming.capture, shard, self._simulated, self.problem.degradation, keep=FOREVER)
 
-    def _new_space(self, fold: ShardedFold) -> Step:
-        dimension = self._problem.config.protocol.feature_dimension
-        return Step(stages.feature_space, fold.training, dimension, keep=FOREVER, durable=True)
+    def _new_truth(self, shard: SharedArrays) -> Step:
+        return Step(filming.true_faces, shard, keep=FOREVER)
 
-    def _new_truth(self, shard: SharedArrays, fold: ShardedFold) -> Step:
-        return Step(stages.ground_truth, shard, self._space(fold), keep=FOREVER)
+    def _new_fitted_metrics(self, split: ShardedSplit, has_pictures: bool) -> list[Step | dict]:
+        return [
+            Step(measuring.fit_metric, metric.at("fit"), split.training, keep=FOREVER, durable=True)
+            if type(metric).fit is not Metric.fit and (has_pictures or not metric.needs_truth)
+            else {}
+            for metric in self.problem.metrics
+        ]
+
+    def _new_rows(self) -> Step:
+        shard = self.probes.shards[0]
+        arguments = self.seen(shard), self._truth(shard.arrays), self.probes.shown, self._camera
+        return Step(evaluation.reference_rows, *arguments, keep=FOREVER)

@@ -1,27 +1,31 @@
-"""What a config fixes for a study: the faces, the camera and the splits."""
+"""What a config fixes for a study: the faces, the camera, the splits and the metrics."""
 
-import hashlib
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from study.components.base import Setting
-from study.config.catalog import build, settle
+from study.components.base import Component, Setting, short_name
+from study.config.catalog import ask, build_for, built_in_parts
 from study.config.messages import BadKey
 from study.config.schema import Config
-from study.data.faces import Faces
-from study.data.load import load
-from study.data.options import DataOptions, Layout
+from study.degradations.base import Degradation
 from study.errors import InputError
-from study.evaluation.probe_set import ProbeSet, Sampler
-from study.evaluation.protocol import Fold, Protocol
+from study.evaluation.face_sets import FaceSets, load_face_sets
+from study.evaluation.shards import ProbeSet, Sharder
+from study.evaluation.splits import draw_splits
 from study.methods.base import Method
+from study.metrics.base import Metric
 from study.recognizers.base import Recognizer
 
 BRIEF_PIXELS = 1 << 25
 MAX_BYTES = 1 << 35
+_TAKEN_NAMES = re.compile(
+    r".*(_low|_high|seconds)|rank(_.*)?|source|person|condition|repeat|predicted|number|state|value|name|"
+    r"reason|output|timeout|replaces|trials|best|run_id|early_rate"
+)
+"""Fields that stand beside the metrics in results."""
 
 
 @dataclass(frozen=True)
@@ -34,116 +38,112 @@ class Candidate:
     """The complete config that gives this candidate."""
 
 
-def load_faces(config: Config) -> tuple[Faces, Faces | None]:
-    """The config's faces, and its real low-resolution probes if it has any."""
-    faces, scale = load(config.data, config.camera.frames), config.camera.scale
-    if any(side % scale or side < 2 * scale for side in faces.shape):
-        fitting = [max(2, round(side / scale)) * scale for side in faces.shape]
-        size = "×".join(map(str, faces.shape))
-        raise BadKey(
-            "camera.scale", f"{scale} does not divide {size} faces into frames; set data.size='{fitting}'"
-        )
-    return faces, _load_probes(config, faces) if config.data.probes else None
-
-
-def _load_probes(config: Config, faces: Faces) -> Faces:
-    data, low = config.data, [side // config.camera.scale for side in faces.shape]
-    layout = {"pattern": data.pattern, "order": data.order, "shape": low if data.shape else None}
-    layout |= data.probe_layout.model_dump(exclude_none=True) if data.probe_layout else {}
-    options = DataOptions.model_validate(layout | {"path": data.probes, "size": low})
-    try:
-        probes = load(options, config.camera.frames)
-    except InputError as error:
-        named = [key for key in Layout.model_fields if f"data.{key}" in str(error)]
-        advice = f" For the probes, write data.probe_layout='{{{named[0]}: …}}'." if named else ""
-        raise BadKey("data.probes", f"{error}{advice}") from None
-    if data.subjects and (chosen := tuple(name for name in probes.people if name in faces.people)):
-        return load(options.model_copy(update={"subjects": chosen}), config.camera.frames)
-    return probes
-
-
 class Problem:
     """`tuning` splits the probes into validation and test; without it they are one set."""
 
-    def __init__(
-        self, config: Config, *, tuning: bool, data: tuple[Faces, Faces | None] | None = None
-    ) -> None:
-        self.config = config
-        self.faces, recorded = data or load_faces(config)
-        self.probe_faces = recorded or self.faces
-        self.has_truth = recorded is None
-        self.camera = config.camera.build(self.faces.shape)
-        protocol = Protocol(self.faces, self.probe_faces, config.protocol, config.seed)
-        self.people = protocol.people
-        self._validation, self._test = (
-            protocol.validation_and_test() if tuning else ([], protocol.all_probes())
+    def __init__(self, config: Config, *, tuning: bool, sets: FaceSets | None = None) -> None:
+        self.sets = sets = sets or load_face_sets(config)
+        self.has_truth = sets.probes is None
+        self.camera = config.camera.build(sets.main.shape)
+        self.splits = splits = draw_splits(sets, config, tuning=tuning)
+        self.people = splits.people
+        self.notes = list(
+            dict.fromkeys([*(note for faces in sets.all for note in faces.notes), *splits.notes])
         )
-        self.notes = [
-            *self.faces.notes,
-            *(recorded.notes if recorded else ()),
-            *dict.fromkeys(protocol.notes),
-        ]
-        folds = self._validation + self._test
         training, gallery = (
-            min(len(getattr(fold, part)) for fold in folds) for part in ("training", "gallery")
+            min(len(getattr(one, part)) for one in splits.all) for part in ("prior", "gallery")
         )
-        self.setting = Setting(self.camera, training, gallery, len(self.people))
-        pixels = self.camera.frames * int(np.prod(self.faces.shape))
-        self.gallery_sampler = Sampler(self.faces, self.people, pixels)
-        self.probe_sampler = Sampler(self.probe_faces, self.people, pixels, recorded=not self.has_truth)
-        samples = sum(len(fold.probes) + len(fold.gallery) for fold in folds)
+        self.setting = Setting(
+            self.camera, training, gallery, len(self.people), config.protocol.feature_dimension
+        )
+        self._check_size()
+        self.config = config
+        self.metrics = self._build_metrics()
+        self.degradation = self._build_degradation()
+
+    def _check_size(self) -> None:
+        camera = self.camera
+        pixels = camera.frames * int(np.prod(camera.shape))
+        self._sharder = Sharder(self.people, pixels)
+        samples = sum(len(split.probes) + len(split.gallery) for split in self.splits.all)
         self.is_brief = samples * pixels < BRIEF_PIXELS
-        size = 4 * samples * (pixels // self.camera.frames + pixels // self.camera.scale**2)
+        size = 4 * samples * (pixels // camera.frames + pixels // camera.scale**2)
         if size > MAX_BYTES:
             raise InputError(
                 f"the faces and frames of this study would take {size >> 30} GiB, and the limit is "
                 f"{MAX_BYTES >> 30}; lower data.size, camera.frames or protocol.repeats"
             )
 
+    def _build_metrics(self) -> list[Metric]:
+        """The standard ones, and then the config's. Its `metrics` get their defaults spelt out."""
+        known = built_in_parts("metrics")
+        standard = [
+            self._part("metrics", {"name": name}) for name, kind in known.items() if not kind.on_request
+        ]
+        named = [self._part("metrics", values) for values in self.config.metrics or ()]
+        names = [short_name(type(metric)) for metric, _ in named]
+        for name, (_, values) in zip(names, named, strict=True):
+            if (
+                names.count(name) > 1
+                or _TAKEN_NAMES.fullmatch(name)
+                or (name in known and name != values["name"])
+            ):
+                raise BadKey(
+                    "metrics", f"the scores of {values['name']} would be called {name}, which is taken"
+                )
+        self.config = self.config.model_copy(update={"metrics": tuple(values for _, values in named) or None})
+        return list({short_name(type(metric)): metric for metric, _ in standard + named}.values())
+
+    def _build_degradation(self) -> Degradation | None:
+        if not self.config.camera.degradation:
+            return None
+        degradation, values = self._part("camera.degradation", self.config.camera.degradation)
+        camera = self.config.camera.model_copy(update={"degradation": values})
+        self.config = self.config.model_copy(update={"camera": camera})
+        return degradation
+
+    def _part(self, section: str, values: dict) -> tuple:
+        part, complete = build_for(self.setting, section, values, self.config.loader)
+        ask(section, part.check, self.setting)
+        return part, complete
+
     @cached_property
     def validation(self) -> ProbeSet:
-        return self._probe_set(self._validation)
+        return ProbeSet(self.splits.validation, self._sharder)
 
     @cached_property
     def test(self) -> ProbeSet:
         """The held-out probes of a sweep; all probes if nothing is tuned."""
-        return self._probe_set(self._test)
-
-    def _probe_set(self, folds: list[Fold]) -> ProbeSet:
-        return ProbeSet(folds, self.gallery_sampler, self.probe_sampler)
-
-    @cached_property
-    def checksum(self) -> str:
-        if self.has_truth:
-            return self.faces.checksum
-        return hashlib.sha256((self.faces.checksum + self.probe_faces.checksum).encode()).hexdigest()
-
-    @cached_property
-    def split_digest(self) -> str:
-        """Equal where the same samples have the same roles."""
-        folds = self._validation + self._test
-        parts = [part.tolist() for fold in folds for part in (fold.training, fold.gallery, fold.probes)]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        return ProbeSet(self.splits.test, self._sharder)
 
     def candidate(self, config: Config | None = None) -> Candidate:
         """The method and recogniser of `config`, by default the problem's own."""
-        config = config or self.config
-        sections: dict[str, Any] = {
-            section: settle(section, getattr(config, section), self.setting, config.method_folder)
-            for section in ("method", "recognizer")
-        }
-        method, recognizer = (build(name, values, config.method_folder) for name, values in sections.items())
-        return Candidate(method, recognizer, config.model_copy(update=sections))
+        config, loader = config or self.config, self.config.loader
+        method, method_values = build_for(self.setting, "method", config.method, loader)
+        recognizer, recognizer_values = build_for(self.setting, "recognizer", config.recognizer, loader)
+        sections = {"method": method_values, "recognizer": recognizer_values}
+        return Candidate(
+            method, recognizer, self.config.model_copy(update=sections | {"search": config.search})
+        )
+
+    def check(self, candidate: Candidate) -> Candidate:
+        """Raises BadKey if the candidate's parameters cannot work together."""
+        ask(
+            "method",
+            candidate.method.check,
+            replace(self.setting, camera=candidate.method.assumed(self.camera)),
+        )
+        ask("recognizer", candidate.recognizer.check, self.setting)
+        return candidate
 
     def checked(self, config: Config | None = None) -> Candidate:
-        """As `candidate`, but raises BadKey if its parameters cannot work together."""
-        candidate = self.candidate(config)
-        assumed = replace(self.setting, camera=candidate.method.assumed(self.camera))
-        for section, setting in (("method", assumed), ("recognizer", self.setting)):
-            try:
-                getattr(candidate, section).check(setting)
-            except ValueError as error:
-                raise BadKey(section, f"infeasible: {error}") from None
-            except Exception as error:  # in a user's own method
-                raise BadKey(section, f"its check raised {error!r}") from None
-        return candidate
+        return self.check(self.candidate(config))
+
+    def parts(self, candidate: Candidate) -> list[tuple[str, Component]]:
+        """Every part that the candidate's score depends on, with its config key."""
+        parts: list[tuple[str, Component]] = [
+            ("method", candidate.method),
+            ("recognizer", candidate.recognizer),
+        ]
+        parts += [("metrics", metric) for metric in self.metrics]
+        return parts + ([("camera.degradation", self.degradation)] if self.degradation else [])

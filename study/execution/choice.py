@@ -6,10 +6,10 @@ from pathlib import Path
 
 from study.config.schema import Config
 from study.execution.disk_cache import DiskCache
+from study.execution.executor import Executor
 from study.execution.inline import InlineExecutor
 from study.execution.ray_session import ray_session
-from study.execution.steps import Executor
-from study.provenance import cache_version
+from study.versions import cache_version
 
 
 @contextmanager

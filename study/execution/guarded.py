@@ -2,16 +2,15 @@
 
 import signal
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from study.errors import EvaluationFailed, redact
+from study.components.failures import as_failure
+from study.errors import EvaluationFailed
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -25,14 +24,16 @@ def call_guarded(function: Callable[..., Any], timeout: float, *arguments: Any) 
         # Threads change the order of BLAS's sums, and with it the last bits.
         with _thread_pools().limit(limits=1), _time_limit(timeout):
             return function(*arguments)
-    except _TimeUp:
-        raise EvaluationFailed(f"timed out: a step ran past search.timeout ({timeout:g} s)") from None
+    except _TimeUp as error:
+        failure = EvaluationFailed(
+            f"timed out: a step ran past search.timeout ({timeout:g} s)", timeout=timeout
+        )
+        failure.trace = as_failure(error).trace
+        raise failure from None
     except EvaluationFailed:
         raise
     except (Exception, SystemExit) as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}, line {frame.lineno}"
-        raise EvaluationFailed(redact(f"{type(error).__name__}: {error!s:.1000} ({place})")) from error
+        raise as_failure(error) from error
 
 
 @contextmanager

@@ -1,8 +1,9 @@
-"""Steps as Ray tasks."""
+"""Tasks on Ray's workers."""
 
 import faulthandler
-import os
-from collections.abc import Callable
+import signal
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -10,8 +11,8 @@ from ray import exceptions
 
 from study.errors import EvaluationFailed, Stopped, redact
 from study.execution.disk_cache import DiskCache
-from study.execution.guarded import call_guarded
-from study.execution.steps import Executor
+from study.execution.executor import Executor
+from study.execution.task import Done, Task
 
 RETRIES = 4
 """How often a task is redone after its worker died."""
@@ -19,19 +20,24 @@ GRACE = 3
 """Seconds past the time limit after which a worker that is stuck in native code is ended."""
 
 
-def run_step(function: Callable[..., Any], timeout: float, *arguments: Any) -> Any:
-    """A failure is returned as the value and handed on, so that Ray's errors are only ever Ray's own."""
-    if home := os.environ.pop("FSR_USER_HOME", None):
-        os.environ["HOME"] = home
-    if failures := [argument for argument in arguments if isinstance(argument, EvaluationFailed)]:
-        return failures[0]
+def run_task(task: Task, timeout: float, *inputs: Any) -> Done | EvaluationFailed:
+    signal.pthread_sigmask(
+        signal.SIG_UNBLOCK, [signal.SIGTERM]
+    )  # inherited from the daemons of fsr's own Ray
     faulthandler.dump_traceback_later(timeout + GRACE, exit=True, file=2)
     try:
-        return call_guarded(function, timeout, *arguments)
-    except EvaluationFailed as failure:
-        return failure
+        return task.run(timeout, _scratch(), *inputs)
     finally:
         faulthandler.cancel_dump_traceback_later()
+
+
+@cache
+def _scratch() -> Path:
+    """In the folder of Ray's session, so that a node's workers share it and it goes when that does."""
+    context = ray.get_runtime_context()
+    folder = Path(context.get_temp_dir(), context.get_session_name(), "fsr")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
 
 
 class RayExecutor(Executor):
@@ -40,25 +46,35 @@ class RayExecutor(Executor):
     def __init__(self, disk: DiskCache | None, timeout: float) -> None:
         super().__init__(disk)
         self._timeout = timeout
-        self._task = ray.remote(num_cpus=1, max_retries=RETRIES, enable_task_events=False)(run_step)  # type: ignore[call-overload]
+        self._remote = ray.remote(num_cpus=1, max_retries=RETRIES, enable_task_events=False)(run_task)  # type: ignore[call-overload]
 
-    def _put(self, value: Any) -> Any:
+    def _put(self, value: Done) -> Any:
         try:
             return ray.put(value)
         except exceptions.RayError as error:
-            raise _explained(error) from error
+            raise _stopped(error) from error
 
-    def _call(self, function: Callable[..., Any], arguments: list[Any]) -> Any:
-        return self._task.remote(function, self._timeout, *arguments)
+    def _call(self, task: Task, inputs: list[Any]) -> Any:
+        return self._remote.remote(task, self._timeout, *inputs)
 
-    def _get(self, handle: Any) -> Any:
+    def _get(self, handle: Any) -> Done | EvaluationFailed:
         try:
-            value = ray.get(handle)
+            return ray.get(handle)
         except exceptions.RayError as error:
-            raise _explained(error) from error
-        if isinstance(value, EvaluationFailed):
-            raise value
-        return value
+            cause: BaseException = error
+        while isinstance(cause, exceptions.RayTaskError):
+            cause = cause.cause
+        if isinstance(cause, exceptions.OutOfMemoryError):
+            return EvaluationFailed(
+                "its worker ran out of memory; lower compute.workers, data.size or camera.frames"
+            )
+        if isinstance(cause, exceptions.WorkerCrashedError):
+            return EvaluationFailed(
+                f"its worker died {RETRIES + 1} times over: it crashed, ran out of memory, or ran past "
+                f"search.timeout ({self._timeout:g} s)",
+                timeout=self._timeout,
+            )
+        raise _stopped(cause) from cause
 
     def _is_done(self, handle: Any) -> bool:
         return bool(ray.wait([handle], timeout=0, fetch_local=False)[0])
@@ -67,9 +83,5 @@ class RayExecutor(Executor):
         ray.cancel(handle)
 
 
-def _explained(error: BaseException) -> Stopped:
-    while isinstance(error, exceptions.RayTaskError):
-        error = error.cause
-    if isinstance(error, exceptions.WorkerCrashedError):
-        return EvaluationFailed(f"its worker crashed or timed out (search.timeout) {RETRIES + 1} times over")
+def _stopped(error: BaseException) -> Stopped:
     return Stopped(redact(f"Ray cannot go on: {type(error).__name__}: {str(error).strip():.600}"))

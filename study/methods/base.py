@@ -8,8 +8,9 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
-from study.components.base import Arrays, Component, Setting, parameter
+from study.components.base import Arrays, Component, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 
 
 def assumed_blur() -> Any:
@@ -24,7 +25,7 @@ class Method(Component):
     Arrays may be read-only, and a face's result must not depend on the others in its batch.
     """
 
-    stages = ("fit", "prepare", "reconstruct")
+    stages = ("load", "fit", "prepare", "reconstruct")
 
     psf_sigma: float | None = parameter(None, ge=0, le=64)
     """The blur that the method assumes; by default the true one."""

@@ -7,8 +7,9 @@ import numpy as np
 from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
 from fsr_core.gunturk import Cost, Evidence, Statistics, learn, observe
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.methods.base import Method, assumed_blur
 
 

@@ -9,8 +9,9 @@ from fsr_core.camera import Camera
 from fsr_core.sparse_coding import Codes, lasso, omp
 from fsr_core.sparse_image import coupled_dictionaries, sparse_image
 from fsr_core.weighted_gradient import descend, spectra, step_limit
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.methods.base import Method, assumed_blur
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from fsr_core.pocs import project
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.methods.base import Method, assumed_blur
 
 

@@ -11,8 +11,9 @@ from fsr_core.cosine import idct
 from fsr_core.face_prior import FacePrior, learn_prior
 from fsr_core.fusion import fuse
 from fsr_core.posterior import Gain, learn_gain, posterior_mean
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.methods.base import Method, assumed_blur
 
 

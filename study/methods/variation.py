@@ -6,12 +6,13 @@ import numpy as np
 
 from fsr_core.camera import Camera
 from fsr_core.variation import Bilateral, Penalty, Total, minimise
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.methods.base import Method, assumed_blur
 
 
-class TotalVariation(Method):
+class TV(Method):
     """Fits the frames with a face whose gradients are sparse."""
 
     psf_sigma: float | None = assumed_blur()
@@ -42,7 +43,7 @@ class TotalVariation(Method):
         )
 
 
-class BilateralTotalVariation(TotalVariation):
+class BTV(TV):
     """As total variation, with differences to every pixel nearby."""
 
     radius: int = parameter(2, search=Range(low=1, high=3), stage="reconstruct", ge=1, le=8)

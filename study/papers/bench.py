@@ -7,11 +7,14 @@ import numpy as np
 
 from study.config.messages import BadKey, validated
 from study.config.schema import Config
-from study.evaluation.outcome import Outcome
+from study.evaluation.contenders import controls_of
+from study.evaluation.evaluation import Evaluation
+from study.evaluation.face_sets import load_face_sets
 from study.evaluation.pipeline import Pipeline
-from study.evaluation.problem import Candidate, Problem, load_faces
-from study.evaluation.stages import unit
-from study.execution.steps import Executor, Step
+from study.evaluation.problem import Candidate, Problem
+from study.evaluation.stages.filming import unit
+from study.execution.executor import Executor
+from study.execution.steps import Step
 
 HIGH_RESOLUTION = "High resolution"
 """The curve whose points recognise the true faces."""
@@ -22,7 +25,7 @@ def vary(config: Config, **sections: dict[str, Any]) -> Config:
     tree = config.dump()
     for section, changes in sections.items():
         tree[section] = changes if "name" in changes else tree[section] | changes
-    return validated(Config, tree)
+    return validated(Config, tree).with_loader(config.loader)
 
 
 @dataclass
@@ -35,36 +38,38 @@ class Point:
     problem: Problem
     pipeline: Pipeline
     candidate: Candidate
-    outcome: Outcome = field(init=False)
+    evaluation: Evaluation = field(init=False)
 
     def step(self) -> Step:
         if self.curve == HIGH_RESOLUTION:
-            return self.pipeline.controls(self.candidate)["high_res"]
-        return self.pipeline.score(self.candidate)
+            sharp = controls_of(self.problem, self.candidate)["high_res"]
+            return self.pipeline.evaluate(sharp.candidate, sharp.view)
+        return self.pipeline.evaluate(self.candidate)
 
     def mean(self, measure: str) -> float:
         return float(self.values(measure).mean(dtype=float))
 
     def values(self, measure: str) -> np.ndarray:
-        """`rate` or an image metric, for each probe."""
-        return self.outcome.correct if measure == "rate" else self.outcome.probes[measure]
+        """A metric, for each probe."""
+        return self.evaluation.values[measure]
 
     def examples(self, count: int) -> np.ndarray:
         """The first probe of each of the first `count` people."""
-        probes = self.problem.test.folds[0].fold.probes
-        return probes[np.unique(self.problem.faces.labels[probes], return_index=True)[1][:count]]
+        probes = self.problem.splits.test[0].probes.numbers
+        return probes[np.unique(self.problem.sets.main.labels[probes], return_index=True)[1][:count]]
 
     def truth(self, samples: np.ndarray) -> np.ndarray:
-        return unit(self.problem.faces.pixels[samples, 0])
+        return unit(self.problem.sets.main.pixels[samples, 0])
 
     def rebuilt(self, samples: np.ndarray, executor: Executor, method: str | None = None) -> np.ndarray:
         """The faces that this point makes of `samples`, or that another `method` would in its place."""
         candidate = self.candidate
         if method:
             candidate = self.problem.checked(vary(candidate.config, method={"name": method}))
-        shard = self.problem.probe_sampler.shard(samples, 0)
-        (made,) = executor.compute([self.pipeline.faces(candidate.method, self.problem.test.folds[0], shard)])
-        return made["frames"][:, 0]
+        split = self.problem.test.splits[0]
+        return executor.compute(
+            [self.pipeline.reconstructed(candidate.method, split, split.shard_of(samples))]
+        )[0].faces
 
 
 Curve = list[Point]
@@ -76,16 +81,16 @@ class Bench:
     def __init__(self, config: Config) -> None:
         if config.data.probes:
             raise BadKey("data.probes", "the papers compare with the true faces, which real probes lack")
-        self.faces, _ = load_faces(config)
+        self.sets = load_face_sets(config)
         self.points: list[Point] = []
-        self._stills = replace(self.faces, pixels=self.faces.pixels[:, :1])
+        self._stills = replace(self.sets, main=replace(self.sets.main, pixels=self.sets.main.pixels[:, :1]))
         self._pipelines: dict[tuple[Any, ...], tuple[Problem, Pipeline]] = {}
 
     def problem(self, config: Config, *, stills: bool = False) -> tuple[Problem, Pipeline]:
         """With `stills`, the simulated camera films a clip's first frame instead of the clip."""
-        key = (config.camera, config.protocol, stills)
+        key = (config.camera.model_dump_json(), config.protocol, stills)
         if key not in self._pipelines:
-            problem = Problem(config, tuning=False, data=(self._stills if stills else self.faces, None))
+            problem = Problem(config, tuning=False, sets=self._stills if stills else self.sets)
             self._pipelines[key] = problem, Pipeline(problem, problem.test)
         return self._pipelines[key]
 
@@ -95,12 +100,12 @@ class Bench:
         return self.points[-1]
 
     def measure(self, executor: Executor) -> None:
-        """Give every point its outcome. A configuration that is in several figures is scored once."""
+        """Give every point its evaluation. A configuration that is in several figures is scored once."""
         steps = [point.step() for point in self.points]
         distinct = {step.key: step for step in steps}
-        outcomes = dict(zip(distinct, executor.compute(list(distinct.values())), strict=True))
+        evaluations = dict(zip(distinct, executor.compute(list(distinct.values())), strict=True))
         for point, step in zip(self.points, steps, strict=True):
-            point.outcome = outcomes[step.key]
+            point.evaluation = evaluations[step.key]
 
     def curves(self, figure: str) -> dict[str, Curve]:
         curves: dict[str, Curve] = {}

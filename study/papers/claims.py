@@ -1,14 +1,17 @@
 """A paper's claims, each judged by a paired comparison over people."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
 
 from study.evaluation.statistics import Comparison, compare
+from study.metrics.description import MetricDescription
 from study.papers.bench import Point
+from study.results import phrases
 
 VERDICTS = {"better": "holds", "worse": "does not hold", "no clear difference": "unclear"}
+_FIGURE = MetricDescription("figure", "figure", True, None, False, None, False)
 
 
 @dataclass(frozen=True)
@@ -21,26 +24,23 @@ class Claim:
 
 
 def advantage(point: Point, other: Point, measure: str) -> Comparison:
-    """By how much `point` is the better of the two on the same probes."""
-    sign = -1 if measure == "feature_error" else 1
-    return exceeds(sign * point.values(measure), sign * other.values(measure), point)
+    """`point` minus `other` on the same probes, and whether it is the better of the two."""
+    return point.evaluation.against(other.evaluation)[measure]
 
 
 def exceeds(values: np.ndarray, others: np.ndarray, point: Point) -> Comparison:
-    """Compares two figures for each of `point`'s probes."""
-    return compare(values, others, point.problem.test.labels)
+    """Compares two figures for each of `point`'s probes; the larger is the better."""
+    return compare(_FIGURE, values, others, point.evaluation.labels, point.evaluation.samples)
 
 
 def beats(source: str, claim: str, point: Point, other: Point, measure: str) -> Claim:
     """The claim that `point` is better than `other`."""
     lead, ours, theirs = advantage(point, other, measure), point.mean(measure), other.mean(measure)
-    interval = f"{100 * lead.low:+.1f} to {100 * lead.high:+.1f}"
-    measured = {
-        "rate": f"{ours:.1%} against {theirs:.1%}: {100 * lead.difference:+.1f} points ({interval})",
-        "feature_error": f"error {ours:.3f} against {theirs:.3f}",
-        "psnr": f"{ours:.1f} dB against {theirs:.1f} dB",
-    }
-    return Claim(source, claim, measured[measure], VERDICTS[lead.verdict])
+    metric = next(metric for metric in point.evaluation.metrics if metric.name == measure)
+    measured = f"{metric.title} {metric.show(ours)} against {metric.show(theirs)}"
+    if metric.is_share:
+        measured = f"{ours:.1%} against {theirs:.1%}: {phrases.lead(asdict(lead))}"
+    return Claim(source, claim, measured, VERDICTS[lead.verdict])
 
 
 def as_markdown(claims: Sequence[Claim]) -> str:

@@ -6,8 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from study.config.schema import Config
-from study.evaluation.stages import feature_space
-from study.execution.steps import Executor, Step
+from study.evaluation.stages.measuring import fit_metric
+from study.execution.executor import Executor
+from study.execution.steps import Step
+from study.metrics.feature_error import FeatureError
 from study.papers import plots
 from study.papers.bench import HIGH_RESOLUTION, Bench, Curve, Point, vary
 from study.papers.claims import VERDICTS, Claim, advantage, beats, exceeds
@@ -32,7 +34,7 @@ _RIVALS: dict[str, dict[str, Any]] = {
 }
 
 
-class Gunturk:
+class GunturkPaper:
     """The figures use simulated sequences and face spaces learned from other people, as the paper's do."""
 
     settings: ClassVar[dict[str, Any]] = {
@@ -45,7 +47,7 @@ class Gunturk:
 
     def __init__(self, config: Config, bench: Bench) -> None:
         self._bench = bench
-        enrolled = math.ceil(len(bench.faces.people) / 2)
+        enrolled = math.ceil(len(bench.sets.main.people) / 2)
         probes = config.protocol.probes or math.ceil(SEQUENCES / enrolled)
         simulated = vary(
             config, protocol={"prior": "strangers", "probes": probes}, camera={"motion": "known"}
@@ -89,7 +91,7 @@ class Gunturk:
             "Motion error, standard deviation (high-resolution pixels)",
         )
         recognition = (
-            {"input": curve, "published_rate": PUBLISHED[curve]} | point.outcome.score
+            {"input": curve, "published_rate": PUBLISHED[curve]} | point.evaluation.score()
             for curve, (point,) in curves("recognition").items()
         )
         return (
@@ -108,7 +110,9 @@ class Gunturk:
     def _examples(self, executor: Executor) -> dict[str, np.ndarray]:
         (one,), (pocs,), (own,) = self._bench.curves("fig3").values()
         samples = own.examples(3)
-        (space,) = executor.compute([Step(feature_space, own.problem.test.folds[0].training, self._large)])
+        (space,) = executor.compute(
+            [Step(fit_metric, FeatureError(dimension=self._large), own.problem.test.splits[0].training)]
+        )
         pixels = pocs.rebuilt(samples, executor)
         projected = pixels.reshape(len(samples), -1) @ space["axes"].T @ space["axes"]
         return {

@@ -3,7 +3,8 @@
 from typing import Any, ClassVar
 
 from study.config.schema import Config
-from study.execution.steps import Executor
+from study.execution.executor import Executor
+from study.metrics.description import PICTURE_QUALITY
 from study.papers import plots
 from study.papers.bench import HIGH_RESOLUTION, Bench, Point, vary
 from study.papers.claims import Claim, beats
@@ -13,7 +14,7 @@ DIMENSIONS = (10, 20, 30, 40, 60, 80, 100, 125, 150, 200, 250, 300)
 RECOGNIZERS = {"fig2": "eigenfaces", "fig3": "fisherfaces"}
 
 
-class Kim:
+class KimPaper:
     """The claims are judged at the recogniser's own `dimension`, which is on every curve."""
 
     settings: ClassVar[dict[str, Any]] = {
@@ -57,7 +58,9 @@ class Kim:
 
     def claims(self) -> list[Claim]:
         _, own, bicubic = self._judged("fig2")
-        claims = [beats("Fig. 1", "The method restores faces better than bicubic", own, bicubic, "psnr")]
+        claims = [
+            beats("Fig. 1", "The method restores faces better than bicubic", own, bicubic, PICTURE_QUALITY)
+        ]
         for figure, gap, gain in (("fig2", 6, 3), ("fig3", 25, 13)):
             sharp, own, bicubic = self._judged(figure)
             source, using = f"Fig. {figure[-1]}", f"With {RECOGNIZERS[figure]} ({self._usual} components)"

@@ -62,17 +62,19 @@ def curve_chart(name: str, title: str, x_label: str, measure: str, curves: Mappi
         label: ([point.x for point in curve], np.array([point.mean(measure) for point in curve]))
         for label, curve in curves.items()
     }
-    rows = ({"curve": p.curve, x_label: p.x} | p.outcome.score for curve in curves.values() for p in curve)
+    rows = (
+        {"curve": p.curve, x_label: p.x} | p.evaluation.score() for curve in curves.values() for p in curve
+    )
     return _chart(name, title, x_label, measure, lines) | {f"{name}.csv": as_csv(rows).encode()}
 
 
 def probe_chart(name: str, title: str, measure: str, curves: Mapping[str, Curve]) -> Files:
     """One point of each curve, probe by probe."""
     problem = next(iter(curves.values()))[0].problem
-    order = np.lexsort((problem.test.samples, problem.test.fold_numbers))
+    order = problem.test.order
     values = {label: curve[0].values(measure)[order] for label, curve in curves.items()}
     rows = (
-        {"probe": place + 1, "source": problem.faces.sources[sample]}
+        {"probe": place + 1, "source": problem.test.faces.sources[sample]}
         | {label: float(column[place]) for label, column in values.items()}
         for place, sample in enumerate(problem.test.samples[order])
     )

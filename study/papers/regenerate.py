@@ -14,15 +14,15 @@ from study.files import write_whole
 from study.outputs import PAPER_FIGURES, OutputFolder
 from study.papers.bench import HIGH_RESOLUTION, Bench, Point
 from study.papers.claims import as_markdown
-from study.papers.gunturk import Gunturk
-from study.papers.kim import Kim
+from study.papers.gunturk import GunturkPaper
+from study.papers.kim import KimPaper
 from study.tables import as_csv
 from study.tracking.log_queue import LogQueue
-from study.tracking.records import measured, run_record
+from study.tracking.records import measured, problem_tags, run_record
 from study.tracking.tracker import RunRecord, Tracker
 from study.workspace import DEFAULT, Place, workspace_for
 
-PAPERS: dict[str, type[Gunturk | Kim]] = {"gunturk": Gunturk, "kim": Kim}
+PAPERS: dict[str, type[GunturkPaper | KimPaper]] = {"gunturk": GunturkPaper, "kim": KimPaper}
 _FILE_PATTERNS = {
     "gunturk": [
         "fig[3-7].png",
@@ -92,13 +92,16 @@ def regenerate(
 
 
 def _point_record(point: Point, key: str) -> RunRecord:
-    tags = {"fsr.role": "run", "fsr.figure": point.figure, "fsr.curve": point.curve}
+    tags = problem_tags(point.problem) | {
+        "fsr.role": "run",
+        "fsr.figure": point.figure,
+        "fsr.curve": point.curve,
+    }
     return run_record(
-        point.problem,
-        point.candidate,
+        point.candidate.config,
         key=key,
         name=f"{point.figure}: {point.curve} at {point.x:g}",
-        metrics=measured(point.outcome.score),
+        metrics=measured(point.evaluation.score()),
         tags=tags | ({"fsr.control": "high_res"} if point.curve == HIGH_RESOLUTION else {}),
-        sheet=point.outcome.sheet,
+        sheet=point.evaluation.sheet,
     )

@@ -1,7 +1,1 @@
-"""The recognisers, by the name that a config gives them."""
-
-RECOGNIZERS = {
-    "eigenfaces": "study.recognizers.eigenfaces:Eigenfaces",
-    "fisherfaces": "study.recognizers.fisherfaces:Fisherfaces",
-    "gaussian": "study.recognizers.gaussian:Gaussian",
-}
+"""The built-in recognisers. A config names each by its class, in lower case."""

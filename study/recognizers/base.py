@@ -1,38 +1,41 @@
 """The interface of a recogniser."""
 
 from abc import abstractmethod
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from fsr_core.face_space import FaceFeatures
-from study.components.base import Arrays, Component, parameter
+from study.components.base import Arrays, Component
+from study.components.parameters import parameter
 
 
 class Recognizer(Component):
-    """Ranks the gallery's people for each probe, in three stages that are cached one by one.
+    """Gives each probe a distance to every enrolled person.
 
-    Gallery and probes share one size, which is the camera's low one for the `low_res` control: a
-    recogniser then keeps as many components as there are.
+    Write `enrol`, which is called once for a gallery, and `distances`, which is called for each batch of
+    probes. Arrays are read-only, and a probe's distances must not depend on the others in its batch.
     """
 
-    stages = ("decompose", "fit", "match")
+    stages = ("load", "enrol", "refine", "distances")
+    takes_frames: ClassVar[bool] = False
+    """Whether it works at any size. If not, the camera's frames are enlarged to the faces' size for it."""
 
     train_on: Literal["high_res", "method", "camera"] = parameter("high_res")
     """The gallery as it is, as camera and method deliver it, or at the camera's own resolution."""
 
     @abstractmethod
-    def decompose(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
-        """What every dimension shares, from `gallery [n, height, width]` and labels 0 to people - 1."""
+    def enrol(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
+        """Learn from `gallery [n, height, width]` in [0, 1], whose `labels` run from 0 to people - 1."""
+
+    def refine(self, enrolled: Arrays, /) -> Arrays:
+        """An optional cheap step after `enrol`, so that trials which differ only here share the enrolment."""
+        return enrolled
 
     @abstractmethod
-    def fit(self, decomposition: Arrays) -> Arrays:
-        """All that `match` needs."""
+    def distances(self, enrolled: Arrays, probes: np.ndarray, /) -> np.ndarray:
+        """`[n, people]` for `probes [n, height, width]`; the smallest names the person."""
 
-    @abstractmethod
-    def match(self, fitted: Arrays, probes: np.ndarray) -> np.ndarray:
-        """Distances `[n, people]`; the smallest names the person."""
-
-    def match_features(self, fitted: Arrays, probes: FaceFeatures) -> np.ndarray:
-        """As `match`, for a method that estimates features instead of pixels."""
-        return self.match(fitted, probes.images().clip(0, 1))
+    def feature_distances(self, enrolled: Arrays, probes: FaceFeatures, /) -> np.ndarray:
+        """As `distances`, for a method that estimates features instead of pixels."""
+        return self.distances(enrolled, probes.images().clip(0, 1))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fsr_core.subspace import discriminants, person_means, whitener, within_covariance
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
+from study.components.parameters import parameter
 from study.recognizers.eigenfaces import Eigenfaces
 from study.recognizers.subspace import require_repeats
 
@@ -14,22 +15,22 @@ _SAFE_LOAD = 0.2
 class Fisherfaces(Eigenfaces):
     """Belhumeur, Hespanha and Kriegman's recogniser: discriminant analysis of the eigenfaces' features."""
 
-    shrinkage: float | None = parameter(None, stage="fit", ge=0, le=1e6)
+    shrinkage: float | None = parameter(None, stage="refine", ge=0, le=1e6)
     """Share of the mean within-person variance added in every direction; by default as needed."""
 
     def check(self, setting: Setting) -> None:
         require_repeats(setting, "fisherfaces")
 
-    def decompose(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
-        decomposition = super().decompose(gallery, labels)
+    def enrol(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
+        decomposition = super().enrol(gallery, labels)
         features, labels = decomposition["features"], decomposition["labels"]
         return decomposition | {
             "means": person_means(features, labels),
             "within": within_covariance(features, labels),
         }
 
-    def fit(self, decomposition: Arrays) -> Arrays:
-        fitted = super().fit(decomposition)
+    def refine(self, decomposition: Arrays) -> Arrays:
+        fitted = super().refine(decomposition)
         images, kept = fitted["features"].shape
         means = decomposition["means"][:, :kept]
         ridge = self.shrinkage

@@ -6,8 +6,9 @@ import numpy as np
 
 from fsr_core.photometric import Normalization, normalize
 from fsr_core.subspace import principal_components
-from study.components.base import Arrays, Setting, parameter
+from study.components.base import Arrays, Setting
 from study.components.domain import Range
+from study.components.parameters import parameter
 from study.recognizers.base import Recognizer
 
 MOST_COMPONENTS = 600
@@ -23,9 +24,14 @@ def require_repeats(setting: Setting, name: str) -> None:
 
 
 class SubspaceRecognizer(Recognizer):
-    """Principal components nest, so one decomposition of the gallery serves every `dimension`."""
+    """Principal components nest, so one decomposition of the gallery serves every `dimension`.
 
-    dimension: int | None = parameter(None, search=Range(low=20, high=300), stage="fit", ge=1)
+    At the camera's own resolution, it keeps as many components as there are.
+    """
+
+    takes_frames = True
+
+    dimension: int | None = parameter(None, search=Range(low=20, high=300), stage="refine", ge=1)
     """Principal components kept; by default 100, or as many as the gallery has."""
     normalization: Normalization = parameter("none")
     gamma: float = parameter(1.0, ge=0.01, le=4)
@@ -38,14 +44,14 @@ class SubspaceRecognizer(Recognizer):
         height, width = setting.camera.shape
         return {"dimension": max(min(setting.gallery - 1, height * width, MOST_COMPONENTS), 1)}
 
-    def decompose(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
+    def enrol(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
         samples = self._samples(gallery)
         mean, axes = principal_components(samples, MOST_COMPONENTS)
         order = np.argsort(labels, kind="stable")
         features = (samples - mean) @ axes.T
         return {"mean": mean, "axes": axes, "features": features[order], "labels": labels[order]}
 
-    def fit(self, decomposition: Arrays) -> Arrays:
+    def refine(self, decomposition: Arrays) -> Arrays:
         return {
             "mean": decomposition["mean"],
             "axes": decomposition["axes"][: self.dimension],

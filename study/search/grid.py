@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from study.components.domain import Choices
+from study.config.axis import Axis
 from study.config.messages import BadKey
 from study.config.schema import MAX_TRIALS
-from study.config.space import Axis
 
 POINTS = 5
 """Taken from a range that has no step."""

@@ -5,21 +5,22 @@ from dataclasses import replace
 
 import optuna
 
-from study.config.space import Axis
+from study.config.axis import Axis
+from study.search.objective import Objective
 from study.search.translation import STATES, frozen
 from study.search.trial import Trial
 
 LEAST_TRIALS = 10
 
 
-def importances(axes: list[Axis], trials: list[Trial]) -> dict[str, float]:
+def importances(axes: list[Axis], trials: list[Trial], objective: Objective) -> dict[str, float]:
     """Shares that add up to 1, by axis name and largest first; none if the trials cannot tell.
 
     This is Optuna's PED-ANOVA: how far a parameter's values in the best tenth of the complete trials
     differ from its values in all of them. It allows for parameters that only some contestants have.
     """
     complete = [trial for trial in trials if trial.state == "complete"]
-    if len(complete) < LEAST_TRIALS or len({trial.value for trial in complete}) < 2:
+    if len(complete) < LEAST_TRIALS or len({objective.value(trial.metrics) for trial in complete}) < 2:
         return {}
     axes = [
         replace(axis, whole=all(type(t.params[axis.key]) is int for t in complete if axis.applies(t.params)))
@@ -28,7 +29,9 @@ def importances(axes: list[Axis], trials: list[Trial]) -> dict[str, float]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize")
     for trial in complete:
-        rate, margin = trial.merit  # where most rates tie, the best tenth would be nearly all trials
-        study.add_trial(frozen(axes, trial.params, STATES["complete"], rate + 1e-8 * margin))
+        merit = objective.as_number(
+            trial.metrics
+        )  # where most rates tie, the best tenth would be nearly all trials
+        study.add_trial(frozen(axes, trial.params, STATES["complete"], merit))
     with warnings.catch_warnings(action="ignore"):
         return optuna.importance.get_param_importances(study)

@@ -16,9 +16,10 @@ from optuna import samplers
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
+from study.config.axis import Axis
 from study.config.schema import SearchOptions
-from study.config.space import Axis
 from study.search.grid import Grid
+from study.search.objective import Objective
 from study.search.translation import distribution, frozen, stepless
 from study.search.trial import Trial
 
@@ -64,11 +65,13 @@ class Proposer:
         self,
         axes: list[Axis],
         options: SearchOptions,
+        objective: Objective,
         seed: int,
         starts: list[Params],
         feasible: Callable[[Params], bool],
     ) -> None:
         self._kind, self._seed, self._starts, self._feasible = options.sampler, seed, starts, feasible
+        self._objective = objective
         self._axes, self._modelled = axes, list(map(stepless, axes)) if options.sampler == "tpe" else axes
         self._distributions = {axis.name: distribution(axis) for axis in self._modelled}
         self._grid = Grid(axes, starts) if options.sampler == "grid" else None
@@ -106,8 +109,8 @@ class Proposer:
         if trial.state == "failed":
             self._storage.set_trial_state_values(own, TrialState.FAIL)
         else:
-            rate, margin = trial.merit
-            self._storage.set_trial_state_values(own, TrialState.COMPLETE, [rate + TIE_BREAK * margin])
+            merit = self._objective.as_number(trial.metrics, TIE_BREAK)
+            self._storage.set_trial_state_values(own, TrialState.COMPLETE, [merit])
 
     def _enter(self, number: int, params: Params) -> Params:
         self._running[number] = self._storage.create_new_trial(

@@ -4,53 +4,29 @@ Trials enter finished and in order, so none is ever left running.
 """
 
 import uuid
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
+from study.config.parameter_name import ParameterName
 from study.errors import InputError
+from study.evaluation.scorecard import Scorecard
 from study.formats import STUDY_FORMAT, check_format
 from study.search.backends import JOURNAL, open_storage, sole_driver, storage_errors
-from study.search.trial import Trial, best_of
+from study.search.record import StudyRecord
+from study.search.trial import Trial
 from study.workspace import Workspace
 
 if TYPE_CHECKING:
-    from study.config.space import Axis
+    from study.config.axis import Axis
 
 WINNER_LOGGED = "crowned"
 """The note that holds the number of the winner whose test results MLflow has."""
-
-
-@dataclass(frozen=True)
-class StudyRecord:
-    """All that is known of a study, running or finished."""
-
-    name: str
-    id: str
-    definition: dict[str, Any]
-    """`config`, the data's `checksum`, a digest of its `split`, and one of each user's `method_code`."""
-    trials: list[Trial]
-    result: dict[str, Any] | None
-    """The winner's test results, as `workflows.verdict` lays them out; None until the winner has them."""
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """Complete, with the search space spelt out."""
-        return self.definition["config"]
-
-    @property
-    def best(self) -> Trial | None:
-        return best_of(self.trials)
-
-    @property
-    def counts(self) -> dict[str, int]:
-        counts = Counter(trial.state for trial in self.trials)
-        return {state: counts[state] for state in ("complete", "failed", "pruned", "running")}  # type: ignore[index]
+_NOTES = ("reason", "output", "timeout")
+"""The fields of a trial that Optuna keeps beside its metrics."""
 
 
 class StudyStore:
@@ -74,10 +50,18 @@ class StudyStore:
                 raise InputError(f"the storage's study {self._name} was not made by fsr; choose another name")
             return None
         check_format(about["format"], f"the study {self._name}", STUDY_FORMAT)
-        trials = [_trial(one, notes.get(f"run:{one.number}")) for one in stored]
-        result, best = notes.get("result"), best_of(trials)
-        result = result if result and best and result["winner"] == best.number else None
-        return StudyRecord(self._name, about["id"], about["definition"], trials, result)
+        trials: list[Trial] = []
+        for one in stored:
+            number = one.user_attrs.get("replaces", len(trials))
+            trials[number : number + 1] = [_trial(one, number, notes.get(f"run:{number}"))]
+        definition, result = about["definition"], notes.get("result")
+        if about["format"] == 1:
+            definition = _format_1().definition(definition)
+        if result and "differences" not in result:  # it outlasts its format, until a winner is scored again
+            result = _format_1().scorecard(result)
+        return StudyRecord(
+            self._name, about["id"], definition, trials, result and Scorecard.from_stored(result)
+        )
 
     def define(self, definition: dict[str, Any], *, keep: StudyRecord | None) -> None:
         """Start the study afresh, or update the one to `keep`."""
@@ -93,11 +77,13 @@ class StudyStore:
                 self._id = self._storage.create_new_study([StudyDirection.MAXIMIZE], self._name)
             self._storage.set_study_user_attr(self._id, "fsr", about)
 
-    def add(self, trial: Trial, axes: "list[Axis]") -> None:
+    def add(self, trial: Trial, axes: "list[Axis]", *, is_rerun: bool = False) -> None:
+        """Optuna cannot change a finished trial, so a rerun is one more, which says what it `replaces`."""
         from study.search.translation import STATES, frozen
 
-        notes = trial.metrics | ({"reason": trial.reason} if trial.reason else {})
-        stored = frozen(axes, trial.params, STATES[trial.state], trial.value, trial.started, **notes)
+        notes = {name: getattr(trial, name) for name in _NOTES if getattr(trial, name) is not None}
+        notes |= trial.metrics | ({"replaces": trial.number} if is_rerun else {})
+        stored = frozen(axes, trial.params, STATES[trial.state], trial.value, trial.started, notes)
         stored.datetime_complete = trial.finished
         self._check_lock()
         with storage_errors():
@@ -108,7 +94,7 @@ class StudyStore:
             self._storage.set_study_system_attr(self._id, key, value)
 
     def forget_runs(self, record: StudyRecord) -> None:
-        """The best trial's goes last: as long as it is noted, a loss can be seen again."""
+        """Clear the winner's run id last: a loss is detected by it, so an interrupted reset is retried."""
         self.note(WINNER_LOGGED, None)
         best = record.best
         for trial in sorted(record.trials, key=lambda trial: trial is best):
@@ -119,23 +105,34 @@ class StudyStore:
             return self._storage.get_study_system_attrs(self._id).get(key)
 
 
-def _trial(stored: FrozenTrial, run_id: str | None) -> Trial:
-    params = {
-        f"{name.partition('.')[0]}.{name.rpartition('.')[2]}": value for name, value in stored.params.items()
-    }
-    metrics = {name: value for name, value in stored.user_attrs.items() if name != "reason"}
+def _trial(stored: FrozenTrial, number: int, run_id: str | None) -> Trial:
+    params = {ParameterName.parse(name).key: value for name, value in stored.params.items()}
+    attributes = stored.user_attrs
+    metrics = {name: value for name, value in attributes.items() if name not in (*_NOTES, "replaces")}
+    notes: dict[str, Any] = {name: attributes.get(name) for name in _NOTES}
+    if "search.timeout" in attributes.get("reason", "") and "timeout" not in attributes:
+        notes["timeout"] = _format_1().timeout(attributes["reason"])
     state: Any = {"FAIL": "failed"}.get(stored.state.name, stored.state.name.lower())
     assert stored.datetime_start and stored.datetime_complete
     times = stored.datetime_start, stored.datetime_complete
     return Trial(
-        stored.number,
+        number,
         state,
         dict(sorted(params.items())),
         *times,
         metrics,
-        stored.user_attrs.get("reason"),
-        run_id,
+        run_id=run_id,
+        value=stored.value,
+        **notes,
     )
+
+
+def _format_1() -> Any:
+    from study.search import (
+        format_1,  # it loads the metrics and controls, which listing otherwise does without
+    )
+
+    return format_1
 
 
 @contextmanager

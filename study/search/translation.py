@@ -7,7 +7,7 @@ from typing import Any
 from optuna import distributions, trial
 
 from study.components.domain import Choices, Range
-from study.config.space import Axis
+from study.config.axis import Axis
 
 STATES = {
     "complete": trial.TrialState.COMPLETE,
@@ -42,7 +42,7 @@ def frozen(
     state: trial.TrialState,
     value: float | None = None,
     started: datetime | None = None,
-    **attributes: Any,
+    attributes: dict[str, Any] | None = None,
 ) -> trial.FrozenTrial:
     active = [axis for axis in axes if axis.applies(params)]
     made = trial.create_trial(

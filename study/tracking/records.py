@@ -4,24 +4,43 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from study.components.user_code import source_digest, sources_of
-from study.config.schema import flatten
-from study.evaluation.problem import Candidate, Problem
+from study.components.loader import Loader
+from study.config.schema import Config, flatten
+from study.config.yaml_text import render
+from study.evaluation.assessment import Assessment
+from study.evaluation.problem import Problem
+from study.evaluation.provenance import Provenance
+from study.evaluation.scorecard import OWN
 from study.formats import STUDY_FORMAT
-from study.provenance import code_digest, versions
+from study.tables import as_csv
 from study.tracking.tracker import RunRecord
 
-CONFIG_FILE = "config.json"
+CONFIG_FILE, CONFIG_YAML, OUTPUT_FILE = "config.json", "config.yaml", "output.txt"
+PROBES_FILE, DISTANCES_FILE = "probes.csv", "distances.npz"
+TEST_SHEET_FILE, MISTAKES_FILE = "test.png", "mistakes.png"
+DESCRIPTION = "mlflow.note.content"
 IMAGE_KEY = "sheet"
 _IMAGE = f"images/{IMAGE_KEY}+step+0+timestamp+0+0"
 SHEET_FILE = f"{_IMAGE}.png"
 """Named as `log_image` names it, for the UI's image grid, but with no random part: it can be resent."""
 
 
-def provenance(problem: Problem, candidate: Candidate) -> dict[str, str]:
-    tags = {"fsr.data": problem.checksum, "fsr.split": problem.split_digest, "fsr.code": code_digest()}
-    tags |= {"fsr.method_code": digest} if (digest := source_digest(candidate.method)) else {}
-    return tags | {"fsr.versions": json.dumps(versions()), "fsr.format": str(STUDY_FORMAT)}
+def problem_tags(problem: Problem) -> dict[str, str]:
+    """What `reproduce` needs to know of the data and the code."""
+    provenance = Provenance.of(problem.config.loader)
+    tags = {
+        "fsr.data": problem.sets.checksum,
+        "fsr.split": problem.splits.digest,
+        "fsr.code": provenance.code,
+    }
+    listings = {"versions": provenance.versions, "sources": provenance.sources, "inputs": provenance.files}
+    tags |= {f"fsr.{name}": json.dumps(listing) for name, listing in listings.items() if listing}
+    return tags | {"fsr.format": str(STUDY_FORMAT)}
+
+
+def recorded_provenance(tags: Mapping[str, str]) -> Provenance:
+    listings = (json.loads(tags.get(f"fsr.{name}", "{}")) for name in ("versions", "sources", "inputs"))
+    return Provenance(tags["fsr.code"], *listings)
 
 
 def measured(score: Mapping[str, float | None], prefix: str = "") -> dict[str, float]:
@@ -29,8 +48,7 @@ def measured(score: Mapping[str, float | None], prefix: str = "") -> dict[str, f
 
 
 def run_record(
-    problem: Problem,
-    candidate: Candidate,
+    config: Config,
     *,
     key: str,
     name: str,
@@ -41,20 +59,37 @@ def run_record(
     files: dict[str, bytes] | None = None,
     **timing: Any,
 ) -> RunRecord:
-    """A run with the candidate's complete config and all that `reproduce` needs."""
-    config = candidate.config.dump()
+    """A run of a complete `config`. Its `tags` include the `problem_tags`."""
+    tree = config.dump()
     settings = flatten(
-        {section: value for section, value in config.items() if section not in ("name", "search")}
+        {section: value for section, value in tree.items() if section not in ("name", "search")}
     )
     params = {name: value for name, value in settings.items() if value is not None} | (params or {})
-    files = {CONFIG_FILE: json.dumps(config, indent=2).encode()} | (files or {})
-    tags = provenance(problem, candidate) | tags
+    files = {CONFIG_FILE: json.dumps(tree, indent=2).encode()} | (files or {})
     if sheet:
         files |= {SHEET_FILE: sheet, f"{_IMAGE}+compressed.png": sheet}  # the grid shows the second
-        tags["mlflow.loggedImages"] = "True"
+        tags = tags | {"mlflow.loggedImages": "True"}
     return RunRecord(key, name, params, metrics, tags, files, **timing)
 
 
-def source_files(candidate: Candidate) -> dict[str, bytes]:
-    sources = sources_of.get(type(candidate.method))
-    return {f"method/{path}": text for _, path, text in sources.modules} if sources else {}
+def result_files(assessment: Assessment, config: dict[str, Any]) -> dict[str, bytes]:
+    """What a winner or a single run holds beyond a trial. `config` is what `fsr run` would take."""
+    files = {
+        CONFIG_YAML: render(config).encode(),
+        PROBES_FILE: as_csv(assessment.scorecard.probe_rows()).encode(),
+        DISTANCES_FILE: assessment.distances(),
+        TEST_SHEET_FILE: assessment.evaluations[OWN].sheet,
+        MISTAKES_FILE: assessment.mistakes,
+    }
+    return {name: content for name, content in files.items() if content} | _sources(
+        assessment.problem.config.loader
+    )
+
+
+def _sources(loader: Loader) -> dict[str, bytes]:
+    return {f"code/{path}": text for _, own in loader.modules.values() for path, text in own.contents.items()}
+
+
+def as_code(text: str) -> str:
+    """Markdown that shows `text` as it is."""
+    return "\n".join(f"    {line}" for line in text.splitlines())

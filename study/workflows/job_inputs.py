@@ -1,13 +1,14 @@
-"""A plan as files in a folder, for a job on another machine: its config, faces and users' code."""
+"""A plan as files in a folder, for a job on another machine: its config, faces, and users' code and files."""
 
 import json
 from pathlib import Path
 
 import numpy as np
 
-from study.components.user_code import sources_of
+from study.components.snapshot import Snapshot
 from study.config.reading import read_config
 from study.data.faces import Faces
+from study.evaluation.face_sets import FaceSets
 from study.files import write_whole
 from study.workflows.plan import Plan
 
@@ -16,21 +17,27 @@ _ARRAYS = ("pixels", "labels", "positions")
 
 def write_inputs(plan: Plan, folder: Path) -> None:
     """Fills `folder`, which it makes, with files of any size and without passwords."""
-    write_whole(folder / "config.json", json.dumps(plan.problem.config.dump()).encode())
-    _write_faces(plan.problem.faces, folder / "faces.npz")
-    if not plan.problem.has_truth:
-        _write_faces(plan.problem.probe_faces, folder / "probes.npz")
-    for kind in plan.user_methods().values():
-        for _, path, text in sources_of[kind].modules:
-            write_whole(folder / "methods" / path, text)
+    config, loader = plan.problem.config, plan.config.loader
+    write_whole(folder / "config.json", json.dumps([config.dump(), list(map(str, loader.files))]).encode())
+    for role in FaceSets.__dataclass_fields__:
+        if faces := getattr(plan.problem.sets, role):
+            _write_faces(faces, folder / f"{role}.npz")
+    for _, sources in loader.modules.values():
+        sources.write(folder / "code")
+    for number, file in enumerate(loader.files.values()):
+        file.write(folder / "files" / str(number))
 
 
 def read_inputs(folder: Path) -> Plan:
-    """The plan in `folder`, set to run on the job's own Ray cluster."""
-    written = json.loads((folder / "config.json").read_text())
-    config = read_config(written | {"method_folder": str(folder / "methods")}, ["compute.address=auto"])
-    probes = _read_faces(folder / "probes.npz") if config.data.probes else None
-    return Plan(config, (_read_faces(folder / "faces.npz"), probes))
+    """The plan in `folder`, set to run on the job's own Ray cluster. Its config keeps the user's paths."""
+    tree, paths = json.loads((folder / "config.json").read_text())
+    files = {
+        path: Snapshot.of({path.name: (folder / "files" / str(number) / path.name).read_bytes()})
+        for number, path in enumerate(map(Path, paths))
+    }
+    config = read_config(tree | {"method_folder": str(folder / "code")}, ["compute.address=auto"], files)
+    sets = {path.stem: _read_faces(path) for path in folder.glob("*.npz")}
+    return Plan(config, FaceSets(**sets))
 
 
 def _write_faces(faces: Faces, path: Path) -> None:

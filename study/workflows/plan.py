@@ -1,69 +1,88 @@
 """A sweep, checked from end to end before anything starts."""
 
+import json
 from contextlib import suppress
+from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
-from study.components.user_code import sources_of
-from study.config.catalog import find
+from study.config.axis import spelt_out
 from study.config.messages import BadKey
-from study.config.schema import Config, flatten
-from study.config.space import resolve_space, spelt_out, with_params
-from study.data.faces import Faces
-from study.errors import InputError
+from study.config.parameter_name import ParameterName
+from study.config.schema import Config
+from study.config.space import resolve_space, with_params
+from study.evaluation.contenders import RIVALS, Contender
+from study.evaluation.face_sets import FaceSets
 from study.evaluation.problem import Candidate, Problem
+from study.evaluation.provenance import Provenance
 from study.search.grid import Grid
+from study.search.objective import Objective
 from study.search.proposer import Proposer
-from study.search.store import StudyRecord
 
-FREE = ("data.", "method_folder", "search.trials", "search.budget", "search.timeout")
-"""Keys that may change between two sittings of one study. The data's checksum stands in for `data`."""
 HOPELESS_AFTER = 10
 """Failures without a single success after which a sweep gives up."""
 
+Params = dict[str, Any]
+
 
 class Plan:
-    def __init__(self, config: Config, data: tuple[Faces, Faces | None] | None = None) -> None:
-        self.problem = Problem(config, tuning=True, data=data)
+    def __init__(self, config: Config, sets: FaceSets | None = None) -> None:
+        config = with_params(config, {}).model_copy(update={"tuned": None})
+        self.problem = Problem(config, tuning=True, sets=sets)
+        self.objective = Objective()
         self.axes = resolve_space(config, self.problem.setting)
+        if not self.axes:
+            raise BadKey("search.space", "there is nothing to search; `fsr run` scores one configuration")
         search = config.search.model_copy(update={"space": spelt_out(self.axes)})
         self.config = self.problem.candidate().config.model_copy(update={"search": search})
+        self._candidate = lru_cache(maxsize=256)(self._new_candidate)
         self.starts = self._starts()
         """The first trials: the config's own values, then each other contestant untuned."""
         try:
             self.feasible_candidate(self.starts[0])
         except BadKey:  # a search may leave an infeasible start behind
             blind = search.model_copy(update={"sampler": "random"})
-            proposer = Proposer(self.axes, blind, config.seed, [], self.is_feasible)
+            proposer = Proposer(self.axes, blind, self.objective, config.seed, [], self.is_feasible)
             if not any(self.is_feasible(proposer.ask(number)) for number in range(HOPELESS_AFTER)):
                 raise
 
-    def candidate(self, params: dict[str, Any]) -> Candidate:
-        return self.problem.candidate(with_params(self.config, params))
+    def candidate(self, params: Params) -> Candidate:
+        """Built once, for the proposer, the pipeline and the log."""
+        return self._candidate(json.dumps(params, sort_keys=True))
 
-    def feasible_candidate(self, params: dict[str, Any]) -> Candidate:
+    def _new_candidate(self, params: str) -> Candidate:
+        return self.problem.candidate(with_params(self.config, json.loads(params)))
+
+    def feasible_candidate(self, params: Params) -> Candidate:
         """Raises BadKey if the parameters cannot work together."""
-        return self.problem.checked(with_params(self.config, params))
+        return self.problem.check(self.candidate(params))
 
-    def is_feasible(self, params: dict[str, Any]) -> bool:
+    def is_feasible(self, params: Params) -> bool:
         try:
             self.feasible_candidate(params)
         except BadKey:
             return False
         return True
 
-    def rivals(self, winner: dict[str, Any]) -> dict[str, Candidate]:
-        """`defaults`: the winner with its method untuned. `start`: trial 0, unless that is the same."""
-        untuned = {
-            key: value for key, value in winner.items() if key.startswith(("method.name", "recognizer."))
-        }
-        rivals: dict[str, Candidate] = {}
-        for name, params in (("defaults", untuned), ("start", self.starts[0])):
+    def rivals(self, winner: Params) -> tuple[dict[str, Contender], str | None]:
+        """Those of RIVALS that can work and differ, and which of them is the winner's pipeline untuned."""
+        named = {key: ParameterName.parse(key) for key in winner}
+        names = {key: value for key, value in winner.items() if named[key].parameter == "name"}
+        recognizer = {key: value for key, value in winner.items() if named[key].section == "recognizer"}
+        wanted = {"defaults": names | recognizer, "start": self.starts[0], "untuned": self._untuned(names)}
+        rivals: dict[str, Contender] = {}
+        same = None
+        for name, params in wanted.items():
+            same = None
             with suppress(BadKey):
-                if (rival := self.feasible_candidate(params)) not in rivals.values():
-                    rivals[name] = rival
-        return rivals
+                candidate = self.feasible_candidate(params)
+                same = next(
+                    (n for n, one in rivals.items() if one.candidate.config == candidate.config), name
+                )
+                rivals.setdefault(same, Contender(*RIVALS[name], candidate))
+        return {name: rivals[name] for name in RIVALS if name in rivals}, same
 
-    def _starts(self) -> list[dict[str, Any]]:
+    def _starts(self) -> list[Params]:
         contests = [axis for axis in self.axes if axis.owner is None]
         own = {axis.key: axis.nearest(getattr(self.config, axis.section)["name"]) for axis in contests}
         others = [own | {axis.key: name} for axis in contests for name in axis.ends if name != own[axis.key]]
@@ -72,49 +91,17 @@ class Plan:
             return list(map(Grid(self.axes, starts).point, range(len(starts))))
         return starts
 
-    def _untuned(self, names: dict[str, Any]) -> dict[str, Any]:
+    def _untuned(self, names: Params) -> Params:
         config = self.candidate(names).config
         active = (axis for axis in self.axes if axis.applies(names))
         return {axis.key: axis.nearest(getattr(config, axis.section)[axis.parameter]) for axis in active}
-
-    def user_methods(self) -> dict[str, type]:
-        names = sorted(
-            {self.config.method["name"], *(a.owner for a in self.axes if a.section == "method" and a.owner)}
-        )
-        kinds = {name: find("method", name, self.config.method_folder) for name in names}
-        return {name: kind for name, kind in kinds.items() if kind in sources_of}
 
     def definition(self) -> dict[str, Any]:
         """What the store keeps of the plan."""
         return {
             "config": self.config.dump(),
-            "checksum": self.problem.checksum,
-            "split": self.problem.split_digest,
-            "method_code": {name: sources_of[kind].digest for name, kind in self.user_methods().items()},
+            "checksum": self.problem.sets.checksum,
+            "split": self.problem.splits.digest,
+            "metrics": [asdict(metric.describe()) for metric in self.problem.metrics],
+            "provenance": asdict(Provenance.of(self.config.loader)),
         }
-
-    def resumes(self, record: StudyRecord) -> bool:
-        """Whether this plan continues `record`. A study in which every trial failed may be replaced."""
-        before, now = flatten(record.definition), flatten(self.definition())
-        changed = [key for key in before | now if before.get(key) != now.get(key)]
-        binding = [key for key in changed if not key.removeprefix("config.").startswith(FREE)]
-        if not binding or all(trial.state == "failed" for trial in record.trials):
-            return not binding
-        shown = [key for key in changed if key in binding or ("checksum" in binding and ".data." in key)]
-        lines = [
-            f"  {_LABELS.get(key, key.removeprefix('config.'))}: {_show(before, key)} → {_show(now, key)}"
-            for key in shown
-        ]
-        raise InputError(
-            "\n".join(
-                [f"the study {record.name} exists with other settings; add name=NEW to start another", *lines]
-            )
-        )
-
-
-_LABELS = {"checksum": "data checksum", "split": "split of the data"}
-
-
-def _show(values: dict[str, Any], key: str) -> str:
-    value = values.get(key)
-    return "unset" if value is None else str(value)[: 12 if key == "checksum" else 80]

@@ -1,25 +1,18 @@
-"""Computing a logged run again, without caches, and naming what differs."""
+"""Computing a logged run again, without caches. Data and numbers decide; code and versions explain."""
 
-import json
-import math
 from dataclasses import dataclass
 
 from study.errors import InputError
+from study.evaluation.contenders import Contender, controls_of, evaluate_all
 from study.evaluation.pipeline import Pipeline
-from study.evaluation.problem import Candidate, Problem
+from study.evaluation.problem import Problem
+from study.evaluation.provenance import SPLIT_CAUSE, Provenance
+from study.evaluation.scorecard import OWN
 from study.execution.choice import executor_for
-from study.execution.steps import Step
-from study.tracking.records import measured, provenance
+from study.execution.executor import Executor
+from study.metrics.description import RATE, disagreements
+from study.tracking.records import measured, recorded_provenance
 from study.workflows.recorded import Recorded
-
-TOLERANCE = 1e-4
-"""For means of float32 values, whose last bits vary between processors. Rates must be equal."""
-_TRACES = {
-    "fsr.data": ("data", "checksum"),
-    "fsr.split": ("data", "split"),
-    "fsr.code": ("code", "fsr's source"),
-    "fsr.method_code": ("code", "the method's source"),
-}
 
 
 @dataclass(frozen=True)
@@ -28,7 +21,11 @@ class Reproduction:
     metrics: dict[str, tuple[float, float]]
     """Recorded and recomputed, by name."""
     differences: dict[str, list[str]]
-    """Under `data`, `code`, `versions` and `metrics`; empty on a match."""
+    """Under `data` and `metrics`; empty on a match."""
+    notes: dict[str, list[str]]
+    """What else has changed, under `code`, `files` and `versions`. It decides nothing."""
+    causes: list[str]
+    """Why the metrics may differ, if they do."""
 
     @property
     def match(self) -> bool:
@@ -37,48 +34,60 @@ class Reproduction:
 
 def reproduce(recorded: Recorded) -> Reproduction:
     problem = Problem(recorded.config, tuning=recorded.tuning)
-    candidate = problem.candidate()
-    steps = _steps(recorded, problem, candidate)
-    if not steps:
-        raise InputError(
-            f"the run {recorded.run_id} has no score to reproduce: {recorded.tags.get('fsr.reason')}"
-        )
     with executor_for(recorded.config, None, brief=problem.is_brief) as executor:
-        outcomes = executor.compute(list(steps.values()))
-    metrics = {
-        name: (recorded.metrics[name], value)
-        for prefix, outcome in zip(steps, outcomes, strict=True)
-        for name, value in measured(outcome.score, prefix).items()
-        if name in recorded.metrics
-    }
-    found = _changed_traces(recorded.tags, provenance(problem, candidate))
-    for name, (before, now) in metrics.items():
-        if not math.isclose(before, now, abs_tol=1e-12 if name.endswith(("rate", "rank5")) else TOLERANCE):
-            found.append(("metrics", f"{name}: {before:.6g} → {now:.6g}"))
-    return Reproduction(
-        recorded.run_id, metrics, {k: [text for kind, text in found if kind == k] for k, _ in found}
+        return compare_with_record(recorded, problem, executor)
+
+
+def recorded_contender(recorded: Recorded, problem: Problem) -> Contender:
+    """What the run scored: its config's candidate, or a control that derives from it."""
+    candidate = problem.candidate()
+    return controls_of(problem, candidate).get(
+        recorded.tags.get("fsr.control", ""), Contender("", "", candidate)
     )
 
 
-def _steps(recorded: Recorded, problem: Problem, candidate: Candidate) -> dict[str, Step]:
-    """By the prefix of the metrics that each gives."""
-    steps = {}
-    for prefix, probes in {"validation_": "validation", "test_": "test", "": "test"}.items():
-        if f"{prefix}rate" in recorded.metrics:
-            pipeline = Pipeline(problem, getattr(problem, probes))
-            controls = pipeline.controls(candidate)
-            steps[prefix] = controls.get(recorded.tags.get("fsr.control", "")) or pipeline.score(candidate)
-            steps |= {f"{name}.": step for name, step in controls.items() if not recorded.tuning}
-    return steps
+def data_differences(recorded: Recorded, problem: Problem) -> list[str]:
+    found = {"checksum": ("fsr.data", problem.sets.checksum), "split": ("fsr.split", problem.splits.digest)}
+    return [
+        f"{what}: {recorded.tags[tag]:.12} → {now:.12}"
+        for what, (tag, now) in found.items()
+        if recorded.tags[tag] != now
+    ]
 
 
-def _changed_traces(before: dict[str, str], now: dict[str, str]) -> list[tuple[str, str]]:
-    found = [
-        (kind, f"{what}: {before.get(tag, 'none'):.12} → {now.get(tag, 'none'):.12}")
-        for tag, (kind, what) in _TRACES.items()
-        if before.get(tag) != now.get(tag)
-    ]
-    old, new = (json.loads(tags["fsr.versions"]) for tags in (before, now))
-    return found + [
-        ("versions", f"{name}: {old[name]} → {new[name]}") for name in old if new.get(name) != old[name]
-    ]
+def compare_with_record(recorded: Recorded, problem: Problem, executor: Executor) -> Reproduction:
+    scopes = {"validation_": "validation", "test_": "test", "": "test"}
+    scopes = {prefix: probes for prefix, probes in scopes.items() if prefix + RATE in recorded.metrics}
+    if not scopes:
+        reason = recorded.tags.get("fsr.reason", "it holds no rate")
+        raise InputError(f"the run {recorded.run_id} has no score to reproduce: {reason}")
+    own = recorded_contender(recorded, problem)
+    others = {
+        name: one
+        for name, one in controls_of(problem, own.candidate).items()
+        if f"{name}.{RATE}" in recorded.metrics
+    }
+    descriptions = [metric.describe() for metric in problem.metrics]
+    metrics, wrong = dict[str, tuple[float, float]](), []
+    for scope, probes in scopes.items():
+        evaluations, failures = evaluate_all(
+            Pipeline(problem, getattr(problem, probes)), executor, {OWN: own} | others
+        )
+        wrong += failures
+        for name, evaluation in evaluations.items():
+            prefix = scope if name == OWN else f"{name}."
+            before = {
+                m.name: recorded.metrics[prefix + m.name]
+                for m in descriptions
+                if prefix + m.name in recorded.metrics
+            }
+            now = measured(evaluation.score())
+            metrics |= {prefix + key: (value, now[key]) for key, value in before.items() if key in now}
+            wrong += [prefix + line for line in disagreements(descriptions, before, now)]
+    found = {"data": data_differences(recorded, problem), "metrics": wrong}
+    then, today = recorded_provenance(recorded.tags), Provenance.of(problem.config.loader)
+    causes = then.causes(today) if wrong and not found["data"] else []
+    if len(found["data"]) == 1 and found["data"][0].startswith("split"):
+        causes = [SPLIT_CAUSE]
+    differences = {kind: lines for kind, lines in found.items() if lines}
+    return Reproduction(recorded.run_id, metrics, differences, then.changes(today), causes)

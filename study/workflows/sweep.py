@@ -4,22 +4,25 @@ import math
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack
+from functools import cached_property
 
-from study.errors import EvaluationFailed, Stopped
+from study.errors import Stopped
 from study.evaluation.pipeline import Pipeline
 from study.execution.choice import executor_for
-from study.execution.steps import Executor
-from study.search.store import WINNER_LOGGED, StudyRecord, StudyStore, writing
-from study.search.trial import Trial, best_of
+from study.execution.executor import Executor
+from study.search.record import StudyRecord
+from study.search.store import WINNER_LOGGED, StudyStore, writing
+from study.search.trial import Trial
 from study.tracking.log_queue import LogQueue
+from study.tracking.records import DISTANCES_FILE
 from study.tracking.tracker import Tracker
+from study.workflows import resuming
 from study.workflows.plan import HOPELESS_AFTER, Plan
 from study.workflows.study_log import StudyLog
 from study.workflows.study_runs import StudyRuns
 from study.workflows.trial_loop import TrialLoop
-from study.workflows.verdict import judge
+from study.workflows.winner import score_winner
 from study.workspace import Workspace
 
 MANY = 100
@@ -41,101 +44,131 @@ def sweep(
     workspace: Workspace,
     observer: Observer,
     experiment_tags: Callable[[StudyRecord], dict[str, str]],
-) -> StudyRecord:
-    """`experiment_tags` gives what to put on the study's MLflow experiment once its runs are there."""
+) -> tuple[StudyRecord, bytes | None]:
+    """The study, and its file of distances if this command scored the winner.
+
+    `experiment_tags` gives what to put on the study's MLflow experiment once its runs are there.
+    """
     config = plan.config
-    deadline = time.monotonic() + (config.search.budget or math.inf)
     if (own := workspace.of(config.name)) != workspace and (workspace.storage or workspace.tracking):
         observer.say(f"{config.name} stays on the stores that it started on")
-    workspace = own
-    tracker = Tracker(workspace)
-    with writing(workspace, config.name) as store:
-        earlier = store.read()
-        store.define(plan.definition(), keep=earlier if earlier and plan.resumes(earlier) else None)
-        workspace.enrol(config.name)
-        record = _read(store)
+    tracker = Tracker(own)
+    with writing(own, config.name) as store, ExitStack() as compute:
+        run = SweepRun(plan, store, own, observer, compute)
+        record = run.open()
         for note in plan.problem.notes:
             observer.say(note)
-        observer.say(f"Logging to {tracker.database or tracker.uri}")
+        observer.say(f"Logging to {tracker.place}")
         apart = "mlflow" not in sys.modules or config.search.trials - len(record.trials) >= MANY
         with LogQueue(tracker, apart=apart) as queue:
             runs = StudyRuns(plan, record.id)
-            log = StudyLog(runs.trial, record, store, workspace, queue)
+            log = StudyLog(runs.trial, record, store, own, queue)
             if log.is_lost(record):
-                observer.say(f"MLflow lacks the runs of {record.name}; logging them again")
+                observer.say(f"MLflow lacks runs or files of {record.name}; logging them again")
                 store.forget_runs(record)
-                record = _read(store)
-            SweepRun(plan, store, log, runs, observer).run(record, workspace, deadline)
+            with compute:  # Ray ends while the last runs are being written
+                run.search(log)
+                distances = run.finish(log, runs)
             if is_logged := queue.wait():
-                log.tag(experiment_tags(_read(store)))
+                log.tag(experiment_tags(run.record()))
             if not (is_logged and queue.wait()):
                 problem = f"{queue.error}\nNo trial is lost: the same command logs what is missing."
                 if tracker.database:
                     raise Stopped(problem)
                 observer.say(problem)
-        record = _read(store)
+        record = run.record()
     if not record.best:
-        raise Stopped(f"all {len(record.trials)} trials failed; the last one: {record.trials[-1].reason}")
-    return record
+        last = record.trials[-1]
+        told = f"all {len(record.trials)} trials failed; the last one: {last.reason}\n{last.output or ''}"
+        raise Stopped(told.rstrip())
+    return record, distances
 
 
-def _read(store: StudyStore) -> StudyRecord:
-    record = store.read()
-    assert record
-    return record
-
-
-@dataclass
 class SweepRun:
-    """What one command adds to a study."""
+    """What one command adds to a study. Its executor starts when first needed, and ends with `compute`."""
 
-    plan: Plan
-    store: StudyStore
-    log: StudyLog
-    runs: StudyRuns
-    observer: Observer
+    def __init__(
+        self, plan: Plan, store: StudyStore, workspace: Workspace, observer: Observer, compute: ExitStack
+    ) -> None:
+        self._plan, self._store, self._workspace = plan, store, workspace
+        self._observer, self._compute = observer, compute
+        self._deadline = time.monotonic() + (plan.config.search.budget or math.inf)
+        self._pipeline = Pipeline(plan.problem, plan.problem.validation)
+        self._loop = TrialLoop(plan, self._pipeline)
+        self._is_brief = False
 
-    def run(self, record: StudyRecord, workspace: Workspace, deadline: float) -> None:
-        plan, loop, best = self.plan, TrialLoop(self.plan, record.trials), record.best
-        unlogged = [trial for trial in record.trials if not trial.run_id]
-        is_over = len(record.trials) >= loop.limit
-        if record.trials:
-            self.observer.say(f"Resuming {record.name} after {len(record.trials)} trials")
-        if is_over and not unlogged and (not best or self.store.noted(WINNER_LOGGED) == best.number):
+    @cached_property
+    def _executor(self) -> Executor:
+        return self._compute.enter_context(
+            executor_for(self._plan.config, self._workspace.cache, brief=self._is_brief)
+        )
+
+    def record(self) -> StudyRecord:
+        record = self._store.read()
+        assert record
+        return record
+
+    def open(self) -> StudyRecord:
+        """Start the study, or check that it may go on. One without a complete trial is started afresh."""
+        plan, earlier = self._plan, self._store.read()
+        if earlier and earlier.best:
+            resuming.check_settings(plan, earlier)
+            is_over = len(earlier.trials) >= self._loop.limit and not self._timed_out(earlier)
+            self._is_brief = is_over and plan.problem.is_brief
+            if resuming.may_behave_differently(plan, earlier):
+                resuming.check_behaviour(plan, earlier, self._pipeline, self._executor)
+            self._observer.say(f"Resuming {earlier.name} after {len(earlier.trials)} trials")
+        self._store.define(
+            plan.definition(), keep=earlier if earlier and (earlier.best or not earlier.trials) else None
+        )
+        self._workspace.enrol(plan.config.name)
+        return self.record()
+
+    def search(self, log: StudyLog) -> None:
+        self._log_missing(self.record(), log)
+        self._rerun_timed_out(self.record(), log)
+        record, limit = self.record(), self._loop.limit
+        if len(record.trials) >= limit:
             return
-        self.observer.advance(len(record.trials), loop.limit, best)
-        pipeline = Pipeline(plan.problem, plan.problem.validation)
-        with executor_for(plan.config, workspace.cache) as executor:
-            for trial in unlogged:
-                if self.log.lacks_picture(trial):  # the study goes on in another workspace
-                    self.log.hold(
-                        trial.number,
-                        executor.compute([pipeline.score(plan.candidate(trial.params))])[0].sheet,
-                    )
-                self.log.send(trial, is_new=False)
-            for trial, sheet in () if is_over else loop.run(pipeline, executor, deadline):
-                self.log.hold(trial.number, sheet)
-                self.store.add(trial, plan.axes)
-                self.log.send(trial, is_new=True)
-                best = best_of([best, trial] if best else [trial])
-                self.observer.advance(trial.number + 1, loop.limit, best)
-                if not best and trial.number + 1 >= len(record.trials) + HOPELESS_AFTER:
-                    return
-            if best and self.store.noted(WINNER_LOGGED) != best.number:
-                self._score_winner(best, pipeline, executor)
+        self._observer.advance(len(record.trials), limit, best := record.best)
+        for trial, sheet in self._loop.run(record.trials, self._executor, self._deadline):
+            log.hold(trial.number, sheet)
+            self._store.add(trial, self._plan.axes)
+            log.send(trial, is_new=True)
+            best = self._plan.objective.best([best, trial] if best else [trial])
+            self._observer.advance(trial.number + 1, limit, best)
+            if not best and trial.number + 1 >= HOPELESS_AFTER:
+                return
 
-    def _score_winner(self, winner: Trial, pipeline: Pipeline, executor: Executor) -> None:
-        plan, candidate = self.plan, self.plan.candidate(winner.params)
-        steps = pipeline.controls(candidate)
-        rivals = {}
-        for name, rival in plan.rivals(winner.params).items():
-            with suppress(EvaluationFailed):  # an untuned method may be the very thing that fails
-                executor.compute([step := pipeline.score(rival)])
-                rivals[name], steps[name] = rival, step
-        verdict = judge(plan.problem, executor, candidate, **rivals)
-        controls = dict(zip(steps, executor.compute(list(steps.values())), strict=True))
-        controls.pop("start", None)  # which is trial 0
-        self.store.note("result", verdict.result | {"winner": winner.number})
-        scores = verdict.result["scores"]
-        runs = [self.runs.control(winner, name, own, scores[name]) for name, own in controls.items()]
-        self.log.log_winner(winner.number, [*runs, self.runs.winner(winner, verdict)])
+    def finish(self, log: StudyLog, runs: StudyRuns) -> bytes | None:
+        """Score the best trial on test, unless that is done and logged. Gives its file of distances."""
+        record = self.record()
+        is_scored = record.result and record.result.validation  # which a result of format 1 lacks
+        if not record.best or (is_scored and self._store.noted(WINNER_LOGGED) == record.best.number):
+            return None
+        assessment, logged = score_winner(self._plan, record, self._pipeline, self._executor, runs)
+        self._store.note(WINNER_LOGGED, None)
+        self._store.note("result", assessment.scorecard.stored())
+        log.log_winner(record.best.number, logged)
+        return logged[-1].files[DISTANCES_FILE]
+
+    def _log_missing(self, record: StudyRecord, log: StudyLog) -> None:
+        for trial in record.trials:
+            if not trial.run_id:
+                if log.lacks_picture(trial):  # MLflow has lost it, or the study goes on in another workspace
+                    step = self._pipeline.evaluate(self._plan.candidate(trial.params))
+                    log.hold(trial.number, self._executor.compute([step])[0].sheet)
+                log.send(trial, is_new=False)
+
+    def _timed_out(self, record: StudyRecord) -> list[Trial]:
+        """The trials that ran past a lower `search.timeout` than today's."""
+        limit = self._plan.config.search.timeout
+        return [trial for trial in record.trials if trial.timeout is not None and trial.timeout < limit]
+
+    def _rerun_timed_out(self, record: StudyRecord, log: StudyLog) -> None:
+        if trials := self._timed_out(record):
+            self._observer.say(f"Running {len(trials)} of its trials again, with the higher search.timeout")
+            for old, (trial, sheet) in zip(trials, self._loop.rerun(trials, self._executor), strict=True):
+                log.hold(trial.number, sheet)
+                self._store.add(trial, self._plan.axes, is_rerun=True)
+                log.replace(trial, old.run_id)

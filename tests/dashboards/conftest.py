@@ -54,7 +54,12 @@ def _is_mlflows_own(message):
     """It asks for a user where there are no logins, its Assistant races with an import on the server, and
     when busy it draws a chart before that has a size."""
     return re.search("/users/current$|/assistant/", message.location["url"]) or message.text.startswith(
-        ("Error: <g> attribute", "Error: <path> attribute", "Error: <rect> attribute")
+        (
+            "null ResizeObserver loop",
+            "Error: <g> attribute",
+            "Error: <path> attribute",
+            "Error: <rect> attribute",
+        )
     )
 
 

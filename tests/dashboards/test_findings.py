@@ -4,23 +4,33 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from dashboards.findings import edge_warnings, standing
 from dashboards.probe_charts import match_curve
-from dashboards.searched import axes_of
 from dashboards.tables import latex
+from study.results.phrases import standing
+from study.results.study_findings import study_findings
 from study.search.importance import importances
-from study.search.store import StudyRecord
+from study.search.record import StudyRecord
 from study.search.trial import Trial
+
+
+def edge_warnings(record):
+    return [finding.text for finding in study_findings(record) if finding.topic == "edge"]
 
 
 def study_of(space, *rated):
     now = datetime(2000, 1, 1)
     trials = [
-        Trial(number, "complete", params, now, now, {"rate": rate, "margin": 0.0})
+        Trial(
+            number, "complete", params, now, now, {"rate": rate, "rate_low": 0, "rate_high": 1, "margin": 0.0}
+        )
         for number, (params, rate) in enumerate(rated)
     ]
     return StudyRecord(
-        "made", "0", {"config": {"method": {"name": "a"}, "search": {"space": space}}}, trials, None
+        "made",
+        "0",
+        {"config": {"method": {"name": "a"}, "recognizer": {"name": "r"}, "search": {"space": space}}},
+        trials,
+        None,
     )
 
 
@@ -61,11 +71,11 @@ def test_importances_find_the_parameter_that_matters(seed):
     record = study_of(
         space, *(({"method.x": x, "method.n": round(100**n)}, 1 - abs(x - 0.3)) for x, n in draws)
     )
-    shares = importances(axes_of(record), record.trials)
+    shares = importances(record.axes, record.trials, record.objective)
     assert shares["method.x"] > 0.8 and sum(shares.values()) == pytest.approx(1)
-    assert not importances(axes_of(record), record.trials[:9])
+    assert not importances(record.axes, record.trials[:9], record.objective)
     assert not importances(
-        axes_of(record), [replace(t, metrics=t.metrics | {"rate": 1}) for t in record.trials]
+        record.axes, [replace(t, metrics=t.metrics | {"rate": 1}) for t in record.trials], record.objective
     )
 
 

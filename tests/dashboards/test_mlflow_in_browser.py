@@ -40,14 +40,16 @@ def test_the_overview_draws_parameters_pictures_and_psnr(page, served, record):
     expect(page.locator(".parcoords").first).to_contain_text("gunturk")
     wait_for_pictures(page, 10)
     scatter = page.locator(".js-plotly-plot", has_text="validation_psnr")
-    expect(scatter.locator(".scatterlayer .point")).to_have_count(record("small").counts["complete"] + 2)
+    expect(scatter.locator(".scatterlayer .point")).to_have_count(
+        record("small").counts["complete"] + len(record("small").result.ranks) - 4
+    )
 
 
 def test_the_leaderboard_puts_the_winner_above_the_trials_that_tie_with_it(page, served, record):
     page.set_viewport_size({"width": 2400, "height": 1500})
     page.goto(served["views"]["Leaderboard"])
-    expect(page.locator(NAMES)).to_have_count(24 + 4)
-    trials = sorted(record("small").trials, key=lambda trial: trial.merit, reverse=True)
+    expect(page.locator(NAMES)).to_have_count(24 + len(record("small").result.ranks) - 2)
+    trials = record("small").objective.ranked(record("small").trials)
     names = top_down(page, NAMES)
     listed = [int(found[1]) for name in names if (found := re.search(r"#(\d+)", name))]
     assert listed == [trial.number for trial in trials]
@@ -71,12 +73,13 @@ def test_the_reconstructions_start_with_the_winner_and_show_every_method(page, s
     assert {title.split()[-1] for title in titles} == {"kim", "gunturk"}
 
 
-def test_the_winner_and_its_controls_can_be_selected_and_compared(page, served):
+def test_the_winner_and_its_controls_can_be_selected_and_compared(page, served, record):
+    count = len(record("small").result.ranks.keys() - {"start"})
     page.goto(served["views"]["Winner and controls"])
-    expect(page.locator(NAMES)).to_have_count(5)
+    expect(page.locator(NAMES)).to_have_count(count)
     page.locator(".ag-header-select-all:visible input").check()
     page.get_by_role("button", name="Compare", exact=True).click()
-    expect(page.get_by_text("Comparing 5 Runs").first).to_be_visible()
+    expect(page.get_by_text(f"Comparing {count} Runs").first).to_be_visible()
     expect(page.get_by_text("test_rate", exact=True).first).to_be_attached()
 
 

@@ -43,7 +43,7 @@ def text_of(path):
 def test_a_report_opens_with_the_answer_and_is_logged_with_the_winner(workspace, record, tmp_path):
     small = record("small")
     written = study.report("small", workspace=workspace, out=tmp_path / "new" / "r.html")
-    score = small.result["scores"]["method"]
+    score = small.result.score
     assert written.answer.startswith(f"Trial {small.best.number}, {small.best.params['method.name']} with")
     assert f"{score['rate']:.1%} (95% interval {100 * score['rate_low']:.1f} to" in written.answer
     assert all(
@@ -68,10 +68,10 @@ def test_every_figure_and_table_is_exported(everything):
 @pytest.mark.parametrize("group", ["person", "condition"])
 def test_the_groups_rates_add_up_to_the_score_over_all_splits(everything, record, group):
     rows, result = rows_of(everything[1], ODD, f"by-{group}"), record(ODD).result
-    assert sum(int(row["probes"]) for row in rows) == len(result["ranks"]["method"])
-    for name in result["ranks"]:
+    assert sum(int(row["probes"]) for row in rows) == len(result.ranks["method"])
+    for name in result.ranks:
         hits = sum(int(row["probes"]) * float(row[name]) for row in rows)
-        assert hits / len(result["ranks"][name]) == pytest.approx(result["scores"][name]["rate"])
+        assert hits / len(result.ranks[name]) == pytest.approx(result.scores[name]["rate"])
 
 
 def test_names_stay_text_in_csv_and_svg(everything):
@@ -94,7 +94,7 @@ def test_every_latex_table_compiles(everything, tmp_path):
 def test_studies_are_paired_only_on_the_same_probes(everything, record):
     found = {frozenset((pair["study"], pair["other"])): pair for pair in everything[0]["comparisons"]}
     paired = found.pop(frozenset(("small", "veiled")))
-    rates = [record(name).result["scores"]["method"]["rate"] for name in ("small", "veiled")]
+    rates = [record(name).result.score["rate"] for name in ("small", "veiled")]
     assert (paired["study"], paired["verdict"]) == ("small", "better")
     assert paired["difference"] == pytest.approx(rates[0] - rates[1])
     assert len(found) == 9 and not any(pair["paired"] or "difference" in pair for pair in found.values())
@@ -105,8 +105,8 @@ def test_another_split_of_the_same_faces_pairs_only_if_its_probes_are_the_same(r
     small = record("small")
     other = replace(small, name="other", definition=small.definition | {"split": "another"})
     assert pairs([small, other])[0]["difference"] == 0
-    probes = small.result["probes"] | {"source": small.result["probes"]["source"][::-1]}
-    both = [small, replace(other, result=small.result | {"probes": probes})]
+    probes = small.result.probes | {"source": small.result.probes["source"][::-1]}
+    both = [small, replace(other, last_scorecard=replace(small.result, probes=probes))]
     assert pairs(both)[0]["reason"] == "their test probes differ"
     assert "does not show it is better" in comparison_chapter(both, pairs(both)).answer
 
@@ -126,7 +126,9 @@ def test_failed_and_pruned_trials_are_counted_and_explained(everything, record):
 
 def test_a_study_without_a_complete_trial_still_has_a_report(record):
     failed = [trial for trial in record(ODD).trials if trial.state == "failed"]
-    page = render([study_chapter(replace(record(ODD), trials=t, result=None), {}, "") for t in ([], failed)])
+    page = render(
+        [study_chapter(replace(record(ODD), trials=t, last_scorecard=None), {}, "") for t in ([], failed)]
+    )
     assert "No trial has finished yet" in page and "There is no winner" in page and "no luck" in page
 
 

@@ -63,7 +63,7 @@ def test_a_study_without_truth_has_no_psnr_column_or_scatter(record):
 
 def test_the_winner_sorts_above_trials_that_repeat_it(workspace, record):
     recorded, tracker = record("recorded"), Tracker(Workspace.at(workspace))
-    assert [trial.merit for trial in recorded.trials].count(recorded.best.merit) > 1
+    assert [trial.params for trial in recorded.trials].count(recorded.best.params) > 1
     order = study_views(recorded)[0].state["orderByKey"] + " DESC"
     experiment = tracker.find_experiment("recorded").id
     runs = tracker.client.search_runs([experiment], "tags.`fsr.role` != 'control'", order_by=[order])

@@ -8,6 +8,8 @@ import pytest
 import study
 from tests.user import INLINE, assert_logged_once, fsr_json, trials_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
 def stored(request, tmp_path, monkeypatch):
@@ -17,7 +19,7 @@ def stored(request, tmp_path, monkeypatch):
 
 def test_a_stored_study_opens_reproduces_and_extends(stored):
     assert_logged_once("stored")
-    assert set(study.reproduce("stored").differences) <= {"code", "versions"}
+    assert study.reproduce("stored").match
     before, record = trials_of("stored"), study.best("stored")
     assert record["method"]["atoms"] == 16 and study.report("stored").answer
     options = ["name=stored", "method.name=kim", "method.atoms=16", "data={size: 16, subjects: 4}"]

@@ -21,8 +21,8 @@ def rate():
     blurred = resize(Camera((32, 32), 2, psf_sigma=1).forward(pixels[~enrolled]), (32, 32))
 
     def rate(recognizer):
-        fitted = recognizer.fit(recognizer.decompose(pixels[enrolled], faces.labels[enrolled]))
-        return np.mean(recognizer.match(fitted, blurred).argmin(axis=1) == faces.labels[~enrolled])
+        fitted = recognizer.refine(recognizer.enrol(pixels[enrolled], faces.labels[enrolled]))
+        return np.mean(recognizer.distances(fitted, blurred).argmin(axis=1) == faces.labels[~enrolled])
 
     return rate
 

@@ -1,6 +1,5 @@
-"""What every recogniser promises."""
+"""What the built-in recognisers promise beyond the contract check."""
 
-from pkgutil import resolve_name
 from typing import get_args
 
 import numpy as np
@@ -10,8 +9,9 @@ from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures, principal_axes
 from fsr_core.photometric import Normalization
 from study.components.base import Setting
-from study.recognizers import RECOGNIZERS
+from study.config.catalog import built_in_parts
 
+RECOGNIZERS = built_in_parts("recognizer")
 OTHER_VALUES = {
     "dimension": 3,
     "normalization": "standard",
@@ -45,17 +45,17 @@ PROBES, TRUTH = people([3] * 5, seed=1)
 
 def train(name, options, gallery=GALLERY, labels=LABELS):
     """As a study does it: each stage sees its own parameters alone, and arrays that it cannot write to."""
-    recognizer = resolve_name(RECOGNIZERS[name])(**{"dimension": 100} | options)
+    recognizer = RECOGNIZERS[name](**{"dimension": 100} | options)
     gallery.flags.writeable = False
-    decomposition = recognizer.at("decompose").decompose(gallery, labels)
+    decomposition = recognizer.at("enrol").enrol(gallery, labels)
     for array in decomposition.values():
         array.flags.writeable = False
-    return recognizer, recognizer.at("fit").fit(decomposition)
+    return recognizer, recognizer.at("refine").refine(decomposition)
 
 
 def distances(name, options, gallery=GALLERY, labels=LABELS, probes=PROBES):
     recognizer, fitted = train(name, options, gallery, labels)
-    return recognizer.match(fitted, probes)
+    return recognizer.distances(fitted, probes)
 
 
 @pytest.mark.parametrize("normalization", get_args(Normalization))
@@ -83,25 +83,19 @@ def test_a_blank_gallery_prefers_nobody(name, options):
     assert not np.ptp(distances(name, options, np.zeros_like(GALLERY)), axis=1).any()
 
 
-def test_a_probe_does_not_depend_on_its_batch(name, options):
-    recognizer, fitted = train(name, options)
-    alone = [recognizer.match(fitted, probe[None])[0] for probe in PROBES]
-    np.testing.assert_allclose(recognizer.match(fitted, PROBES), alone, rtol=1e-4, atol=1e-6)
-
-
 @pytest.mark.parametrize("normalization", ["none", "unit"])
 def test_features_match_as_their_pictures_do(name, options, normalization):
     recognizer, fitted = train(name, options | {"normalization": normalization})
     flat = PROBES.reshape(len(PROBES), -1)
     basis = principal_axes(flat, 8)[0]
     features = FaceFeatures(flat @ basis.T, basis.reshape(8, 12, 10))
-    expected = recognizer.match(fitted, features.images())
-    np.testing.assert_allclose(recognizer.match_features(fitted, features), expected, rtol=1e-3, atol=1e-5)
+    expected = recognizer.distances(fitted, features.images())
+    np.testing.assert_allclose(recognizer.feature_distances(fitted, features), expected, rtol=1e-3, atol=1e-5)
 
 
 def test_every_parameter_changes_the_distances(name, options):
     before = distances(name, options)
-    for key in resolve_name(RECOGNIZERS[name]).model_fields.keys() - {"train_on", *options}:
+    for key in RECOGNIZERS[name].model_fields.keys() - {"train_on", *options}:
         assert not np.allclose(distances(name, options | {key: OTHER_VALUES[key]}), before, rtol=0.01), key
 
 
@@ -114,15 +108,15 @@ def test_the_fitted_model_is_plain_arrays_far_smaller_than_the_gallery(name, opt
 
 @pytest.mark.parametrize(("gallery", "shape", "most"), [(18, (12, 10), 17), (200, (12, 10), 120)])
 def test_the_ceiling_is_what_the_gallery_spans(name, options, gallery, shape, most):
-    recognizer, setting = resolve_name(RECOGNIZERS[name])(**options), Setting(Camera(shape, 2), 0, gallery, 2)
+    recognizer, setting = RECOGNIZERS[name](**options), Setting(Camera(shape, 2), 0, gallery, 2)
     recognizer.check(setting)
-    assert len(recognizer.decompose(*people([gallery // 2] * 2, shape))["axes"]) == most
+    assert len(recognizer.enrol(*people([gallery // 2] * 2, shape))["axes"]) == most
     assert recognizer.ceilings(setting) == {"dimension": most}
     assert recognizer.defaults(setting) == {"dimension": min(most, 100)}
 
 
 def test_one_image_a_person_works_or_is_refused(name, options):
-    recognizer, setting = resolve_name(RECOGNIZERS[name])(**options), Setting(Camera((12, 10), 2), 5, 5, 5)
+    recognizer, setting = RECOGNIZERS[name](**options), Setting(Camera((12, 10), 2), 5, 5, 5)
     if name == "eigenfaces":
         recognizer.check(setting)
         np.testing.assert_array_equal(distances(name, options, *people([1] * 5)).argmin(axis=1), TRUTH)

@@ -1,31 +1,26 @@
 """`pie-tiny` and `yaleb-tiny` on Jiang et al.'s files."""
 
-import numpy as np
 import pytest
 
-from study.config.catalog import build
 from study.config.reading import read_config
-from study.data.load import load
-from study.evaluation.protocol import Protocol
+from study.evaluation.pipeline import Pipeline, View
+from study.evaluation.problem import Problem
+from study.execution.inline import InlineExecutor
 
 FILES = {"pie-tiny": "CMUPIE_Originalfaces.mat", "yaleb-tiny": "ExtYaleB_Originalfaces.mat"}
 
 
 def rate(face_data, preset, *overrides):
     config = read_config(preset, [f"data.path={face_data / 'jiang' / FILES[preset]}", *overrides])
-    faces, recognizer = load(config.data), build("recognizer", config.recognizer)
-    camera = config.camera.build(faces.shape)
-    frames = camera.digitise(camera.forward(faces.pixels[:, 0] / np.float32(255)), [])
-    hits = []
-    for fold in Protocol(faces, faces, config.protocol, config.seed).all_probes():
-        fitted = recognizer.fit(recognizer.decompose(frames[fold.gallery], faces.labels[fold.gallery]))
-        hits.append(recognizer.match(fitted, frames[fold.probes]).argmin(axis=1) == faces.labels[fold.probes])
-    return np.mean(hits)
+    problem = Problem(config, tuning=False)
+    step = Pipeline(problem, problem.test).evaluate(problem.checked(), View.FILMED)
+    return InlineExecutor().compute([step])[0].score()["rate"]
 
 
 @pytest.mark.parametrize(("preset", "published"), [("pie-tiny", 0.857), ("yaleb-tiny", 0.415)])
 def test_the_protocol_gives_the_published_baseline(face_data, preset, published):
-    baseline = rate(face_data, preset, "recognizer.name=eigenfaces", "recognizer.normalization=unit")
+    settings = "recognizer={name: eigenfaces, normalization: unit, train_on: camera}"
+    baseline = rate(face_data, preset, settings)
     assert baseline == pytest.approx(published, abs=0.007)
 
 

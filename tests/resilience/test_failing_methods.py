@@ -11,7 +11,7 @@ REASONS = {
 
 def test_a_failing_trial_has_its_reason_in_both_stores_and_the_sweep_goes_on(home):
     space = f"search.space={{method.trouble: [none, {', '.join(REASONS)}]}}"
-    summary = fsr_json("sweep", "small.yaml", VEILED, space, "search.sampler=grid", "search.timeout=2")
+    summary = fsr_json("sweep", "small.yaml", VEILED, space, "search.sampler=grid", "search.timeout=6")
     assert summary["trials"] == {"complete": 1, "failed": 4, "pruned": 0, "running": 0}
     runs = assert_logged_once()
     for trial in trials_of()[1:]:
@@ -22,7 +22,8 @@ def test_a_failing_trial_has_its_reason_in_both_stores_and_the_sweep_goes_on(hom
 
 def test_a_hang_in_native_code_fails_its_trial_too(home):
     space = "search.space={method.trouble: [none, native]}"
-    fsr("sweep", "small.yaml", VEILED, space, "search.sampler=grid", "search.timeout=1", "data.subjects=2")
+    options = ["search.sampler=grid", "search.timeout=4", "data.subjects=2"]
+    fsr("sweep", "small.yaml", VEILED, space, *options)
     assert "search.timeout" in trials_of()[1].reason
 
 

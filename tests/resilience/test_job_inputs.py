@@ -4,11 +4,11 @@ from study.workflows.plan import Plan
 from tests.user import VEILED
 
 
-def test_a_jobs_folder_holds_the_whole_plan(home):
+def test_a_jobs_folder_holds_the_whole_plan(folder):
     plan = Plan(read_config("small.yaml", [VEILED]))
-    write_inputs(plan, home / "job")
-    (home / "faces.npz").unlink()
-    (home / "trial_methods.py").unlink()
-    arrived = read_inputs(home / "job")
+    write_inputs(plan, folder / "job")
+    (folder / "faces.npz").unlink()
+    (folder / "trial_methods.py").unlink()
+    arrived = read_inputs(folder / "job")
     assert arrived.starts == plan.starts and arrived.axes == plan.axes
     assert arrived.definition() | {"config": None} == plan.definition() | {"config": None}

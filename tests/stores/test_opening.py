@@ -18,7 +18,7 @@ from study.tracking import internals
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 from tests.dashboards.studies import ui
-from tests.user import INLINE, assert_logged_once, trials_of
+from tests.user import INLINE, assert_logged_once, fsr, trials_of
 
 pytestmark = pytest.mark.usefixtures("stored")
 DATABASE = Path("fsr-runs/mlflow.db")
@@ -132,6 +132,7 @@ def test_a_read_only_workspace_serves_every_command_that_reads(make_read_only):
     assert study.best("stored")["method"]["atoms"] == 16
     assert not study.report("stored").notes
     assert "metrics" not in study.reproduce("stored", INLINE).differences
+    assert len(study.export("stored", INLINE).people) == 4
     with pytest.raises(InputError, match="is read-only"):
         study.run(study.best("stored"), INLINE)
     with ui("--port", 0) as (_, shown):
@@ -160,3 +161,11 @@ def test_a_damaged_study_is_listed_with_its_problem_and_hides_no_other(file, con
     assert str(workspace.folder("Bad one") / file) in problem
     with pytest.raises(InputError, match=r"no study storde .*stored"):
         read_study(workspace, "storde")
+
+
+@pytest.mark.slow
+def test_fsr_studies_shows_the_problem():
+    Workspace.at().enrol("bad")
+    Path("fsr-runs/studies/bad/study.json").write_text("{")
+    printed = fsr("studies").stdout
+    assert "stored" in printed and "bad cannot be read: " in printed and "study.json is damaged" in printed

@@ -58,7 +58,8 @@ def test_reproduce_matches_and_names_what_differs(home):
     assert study.reproduce(run_id).match
     tracker.client.set_tag(run_id, "fsr.versions", '{"numpy": "1.0"}')
     tracker.client.log_metric(run_id, "rate", 0.01, step=1)
-    assert set(study.reproduce(run_id).differences) == {"versions", "metrics"}
+    outcome = study.reproduce(run_id)
+    assert set(outcome.differences) == {"metrics"} and outcome.causes[0].startswith("numpy: 1.0 → ")
     pixels = small_faces().pixels.copy()
     pixels[5, 0, 3, 3] ^= 1
     save_faces("faces.npz", pixels)

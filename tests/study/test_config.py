@@ -30,9 +30,9 @@ def test_every_preset_reads(name):
         ).encode(),
     ],
 )
-def test_a_config_as_people_save_it_reads_like_a_clean_one(home, saved):
+def test_a_config_as_people_save_it_reads_like_a_clean_one(folder, saved):
     clean = read_config("small.yaml")
-    (home / "small.yaml").write_bytes(saved)
+    (folder / "small.yaml").write_bytes(saved)
     assert read_config("small.yaml") == clean
 
 
@@ -77,8 +77,8 @@ def test_paths_start_at_the_file_or_at_the_prompt(home, monkeypatch):
     ],
     ids=lambda value: value[:30],
 )
-def test_a_mistake_is_named_with_its_place(home, text, message):
-    (home / "bad.yaml").write_text(text)
+def test_a_mistake_is_named_with_its_place(folder, text, message):
+    (folder / "bad.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_config("bad.yaml")
 
@@ -87,8 +87,8 @@ def test_a_mistake_is_named_with_its_place(home, text, message):
     derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck), database=None
 )
 @given(st.integers(0, len(SMALL)), st.integers(0, 6), st.text("{}[]:,-&*!|>'\"%#?\n 1a\x00é", max_size=4))
-def test_a_mangled_config_reads_or_gives_a_message(home, at, length, insert):
-    (home / "mangled.yaml").write_text(SMALL[:at] + insert + SMALL[at + length :])
+def test_a_mangled_config_reads_or_gives_a_message(folder, at, length, insert):
+    (folder / "mangled.yaml").write_text(SMALL[:at] + insert + SMALL[at + length :])
     try:
         assert read_configs("mangled.yaml")
     except InputError as error:
@@ -96,12 +96,12 @@ def test_a_mangled_config_reads_or_gives_a_message(home, at, length, insert):
 
 
 @pytest.mark.parametrize("name", ["1e3", "no", "0x10", "a: b", "null", "2020-01-01", "é #"])
-def test_a_printed_config_reads_back_the_same(home, name):
+def test_a_printed_config_reads_back_the_same(folder, name):
     tree = read_config("small.yaml").dump() | {"name": name}
     assert yaml_text.parse(yaml_text.render(tree), "printed")[0] == tree
 
 
-def test_the_default_space_has_the_five_parameters_and_fits_the_data(home):
+def test_the_default_space_has_the_five_parameters_and_fits_the_data(folder):
     found = space()
     assert set(found) == {f"method.{key}" for key in ("lambda", "omega", "beta", "psf_sigma")} | {
         "recognizer.dimension"
@@ -109,19 +109,19 @@ def test_the_default_space_has_the_five_parameters_and_fits_the_data(home):
     assert found["recognizer.dimension"]["high"] == 27
 
 
-def test_another_method_brings_its_own_defaults_and_space(home):
+def test_another_method_brings_its_own_defaults_and_space(folder):
     config = read_config("small.yaml", ["method.iterations=3", "method.name=gunturk"])
     assert config.method == {"name": "gunturk", "iterations": 3}
     assert {"method.dimension", "recognizer.dimension"} < set(space("method.name=gunturk"))
 
 
-def test_overrides_reach_into_the_space(home):
+def test_overrides_reach_into_the_space(folder):
     found = space("search.space.method.beta.high=0.5", "search.space.method.omega=null")
     assert found["method.beta"] == {"low": 0.05, "high": 0.5} and "method.omega" not in found
     assert list(space("search.space={method: {omega: [0.5, 1]}}")) == ["method.omega"]
 
 
-def test_each_contestant_has_its_own_parameters(home):
+def test_each_contestant_has_its_own_parameters(folder):
     found = space("search.space.method.name=[kim, gunturk]", "search.space.method.kim.lambda=[0.1, 0.2]")
     assert found["method.kim.lambda"] == {"choices": [0.1, 0.2]}
     assert found["method.gunturk.lambda"]["high"] <= 1 and "method.gunturk.omega" not in found
@@ -139,27 +139,27 @@ def test_each_contestant_has_its_own_parameters(home):
         ("trials", "KEY=VALUE"),
     ],
 )
-def test_what_the_data_rules_out_is_refused_by_the_plan(home, override, message):
+def test_what_the_data_rules_out_is_refused_by_the_plan(folder, override, message):
     with pytest.raises(InputError, match=message):
         space(override)
 
 
-def test_a_study_too_large_for_memory_is_refused(home):
+def test_a_study_too_large_for_memory_is_refused(folder):
     with pytest.raises(InputError, match="limit is 32"):
         space("camera.frames=1024", "protocol.repeats=100", "data.size=256")
 
 
-def test_a_list_of_cameras_is_a_set_of_studies(home):
+def test_a_list_of_cameras_is_a_set_of_studies(folder):
     configs = read_configs("small.yaml", ["camera.noise=[0, 5]"])
     assert [(c.name, c.camera.noise) for c in configs] == [("small-noise0", 0), ("small-noise5", 5)]
-    (home / "two.yaml").write_text("camera: [{scale: 2}, {scale: 4}]")
+    (folder / "two.yaml").write_text("camera: [{scale: 2}, {scale: 4}]")
     assert [(c.name, c.camera.noise) for c in read_configs("two.yaml", ["camera.noise=1"])] == [
         ("two-scale2", 1),
         ("two-scale4", 1),
     ]
 
 
-def test_a_dumped_config_has_no_servers(home):
+def test_a_dumped_config_has_no_servers(folder):
     config = read_config(
         "small.yaml", ["search.storage=postgresql://u:secret@h/d", "tracking.uri=http://u:secret@h"]
     )

@@ -10,11 +10,12 @@ from PIL import Image
 
 import study
 from study.config.reading import read_config
+from study.evaluation.face_sets import FaceSets
 from study.evaluation.pipeline import Pipeline
 from study.evaluation.problem import Problem
-from study.evaluation.statistics import compare, rate_interval
 from study.execution.inline import InlineExecutor
-from study.search.trial import Trial, best_of
+from study.search.objective import Objective
+from study.search.trial import Trial
 from tests.user import INLINE, history, save_faces, small_faces
 
 PROTOCOLS = [
@@ -28,7 +29,7 @@ PROTOCOLS = [
 
 
 def problem(*overrides, tuning=True, faces=None):
-    return Problem(read_config("small.yaml", overrides), tuning=tuning, data=faces and (faces, None))
+    return Problem(read_config("small.yaml", overrides), tuning=tuning, sets=faces and FaceSets(faces))
 
 
 def compute(step):
@@ -42,18 +43,18 @@ def scrambled(samples):
 
 
 @pytest.mark.parametrize("key", ["camera.psf_sigma", "data.size", "protocol.gallery", "seed"])
-def test_the_problem_itself_cannot_be_searched(home, key):
+def test_the_problem_itself_cannot_be_searched(folder, key):
     with pytest.raises(study.InputError, match="easiest problem"):
         read_config("small.yaml", [f"search.space.{key}=[1, 2]"])
 
 
-def test_the_assumed_blur_changes_the_reconstruction_and_not_the_probes(home):
+def test_the_assumed_blur_changes_the_reconstruction_and_not_the_probes(folder):
     seen, psnr = [], []
     for sigma in (1, 2):
         one = problem(f"method.psf_sigma={sigma}")
         pipeline = Pipeline(one, one.validation)
         seen.append(compute(pipeline.seen(one.validation.shards[0]))["frames"])
-        psnr.append(compute(pipeline.score(one.candidate())).score["psnr"])
+        psnr.append(compute(pipeline.evaluate(one.candidate())).score()["psnr"])
     assert np.array_equal(*seen) and psnr[0] != psnr[1]
 
 
@@ -71,13 +72,19 @@ def test_changing_test_pixels_changes_no_trial(home, protocol):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_no_sample_has_two_roles(home, protocol):
+def test_no_sample_has_two_roles(folder, protocol):
     tuned, single = problem(*protocol), problem(*protocol, tuning=False)
-    for fold in (*tuned.validation.folds, *tuned.test.folds, *single.test.folds):
-        assert not {*fold.fold.probes} & {*fold.fold.gallery, *fold.fold.training}
-    for fold in tuned.validation.folds:
-        assert not {*tuned.test.samples} & {*fold.fold.probes, *fold.fold.gallery, *fold.fold.training}
-    assert np.array_equal(tuned.test.folds[0].fold.gallery, single.test.folds[0].fold.gallery)
+    for fold in (*tuned.validation.splits, *tuned.test.splits, *single.test.splits):
+        assert not {*fold.split.probes.numbers} & {*fold.split.gallery.numbers, *fold.split.prior.numbers}
+    for fold in tuned.validation.splits:
+        assert not {*tuned.test.samples} & {
+            *fold.split.probes.numbers,
+            *fold.split.gallery.numbers,
+            *fold.split.prior.numbers,
+        }
+    assert np.array_equal(
+        tuned.test.splits[0].split.gallery.numbers, single.test.splits[0].split.gallery.numbers
+    )
 
 
 def manifest(*splits):
@@ -91,12 +98,12 @@ def manifest(*splits):
 
 
 @pytest.mark.parametrize("protocol", [[], ["protocol.probes=3", "protocol.repeats=3"]])
-def test_a_manifests_test_images_are_never_validated_on(home, protocol):
+def test_a_manifests_test_images_are_never_validated_on(folder, protocol):
     one = problem(manifest(*["train"] * 4, *["validation"] * 3, *["test"] * 3), *protocol)
     assert {*one.validation.samples % 10} == {4, 5, 6} and {*one.test.samples % 10} == {7, 8, 9}
 
 
-def test_a_manifest_without_validation_images_is_swept_by_folds(home):
+def test_a_manifest_without_validation_images_is_swept_by_folds(folder):
     data = manifest(*["train"] * 6, *["test"] * 4)
     with pytest.raises(study.InputError, match=r"needs validation images.*protocol\.folds=3"):
         problem(data)
@@ -104,7 +111,7 @@ def test_a_manifest_without_validation_images_is_swept_by_folds(home):
 
 
 @pytest.mark.parametrize("size", [24, 16])
-def test_gallery_images_among_real_probes_are_left_out(home, size):
+def test_gallery_images_among_real_probes_are_left_out(folder, size):
     np.savez("gallery.npz", faces=small_faces().pixels[::2, 0], labels=small_faces().labels[::2])
     options = ["data.path=gallery.npz", f"data.size={size}", "protocol.gallery=5"]
     one = problem(*options, "data.probes=faces.npz", tuning=False)
@@ -115,40 +122,40 @@ def test_gallery_images_among_real_probes_are_left_out(home, size):
 
 
 @pytest.mark.parametrize("train_on", ["high_res", "method", "camera"])
-def test_probes_train_nothing(home, train_on):
+def test_probes_train_nothing(folder, train_on):
     def fitted(faces):
         one = problem(f"recognizer.train_on={train_on}", tuning=False, faces=faces)
-        pipeline, candidate, fold = Pipeline(one, one.test), one.candidate(), one.test.folds[0]
+        pipeline, candidate, fold = Pipeline(one, one.test), one.candidate(), one.test.splits[0]
         prior = compute(pipeline.prior(candidate.method, fold))
-        return prior | compute(pipeline.fitted(candidate.recognizer, candidate.method, fold))
+        return prior | compute(pipeline.enrolled(candidate, fold))
 
-    fold = problem(tuning=False).test.folds[0].fold
-    np.testing.assert_equal(fitted(scrambled(fold.probes)), fitted(small_faces()))
+    fold = problem(tuning=False).test.splits[0].split
+    np.testing.assert_equal(fitted(scrambled(fold.probes.numbers)), fitted(small_faces()))
     with pytest.raises(AssertionError):
-        np.testing.assert_equal(fitted(scrambled(fold.gallery[:1])), fitted(small_faces()))
+        np.testing.assert_equal(fitted(scrambled(fold.gallery.numbers[:1])), fitted(small_faces()))
 
 
 def test_strangers_are_neither_enrolled_nor_asked_about(home):
     fold, labels = (
-        problem("protocol.prior=strangers", tuning=False).test.folds[0].fold,
+        problem("protocol.prior=strangers", tuning=False).test.splits[0].split,
         small_faces().labels,
     )
-    assert not {*labels[fold.training]} & {*labels[fold.gallery], *labels[fold.probes]}
+    assert not {*labels[fold.prior.numbers]} & {*labels[fold.gallery.numbers], *labels[fold.probes.numbers]}
     assert study.run("small.yaml", "protocol.prior=strangers").summary["prior"] == "strangers"
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_identical_images_never_straddle_a_split(home, seed):
+def test_identical_images_never_straddle_a_split(folder, seed):
     pixels = small_faces().pixels.copy()
     pixels[1::2] = pixels[::2]
     one = problem(f"seed={seed}", faces=replace(small_faces(), pixels=pixels))
-    parts = [one.test.folds[0].fold.gallery, one.validation.samples, one.test.samples]
+    parts = [one.test.splits[0].split.gallery.numbers, one.validation.samples, one.test.samples]
     originals = [{sample // 2 for sample in part} for part in parts]
     assert sum(map(len, originals)) == len(set.union(*originals))
     assert any("repeating another image" in note for note in one.notes)
 
 
-def test_people_with_too_few_images_are_left_out_and_named(home):
+def test_people_with_too_few_images_are_left_out_and_named(folder):
     np.savez("faces.npz", faces=small_faces().pixels[:64, 0], labels=small_faces().labels[:64] + 1)
     one = problem()
     assert len(one.people) == 6 and any("too few images: 1 people (7)" in note for note in one.notes)
@@ -174,29 +181,7 @@ def test_a_sweep_starts_from_the_defaults_and_reports_them(home):
     assert summary["scores"]["defaults"] == summary["scores"]["method"]
 
 
-def test_intervals_resample_people():
-    people = np.repeat(np.arange(10), 100)
-    by_person, by_image = people < 5, np.arange(1000) % 2 == 0
-    assert np.ptp(rate_interval(by_person, people, 1000)) > 0.5
-    assert np.ptp(rate_interval(by_image, people, 1000)) < 0.07
-    assert rate_interval(np.ones(40, bool), np.arange(40), 40) == (pytest.approx(0.912, abs=1e-3), 1)
-
-
-def test_intervals_cover_the_true_rate():
-    rng, people = np.random.default_rng(0), np.repeat(np.arange(40), 8)
-    intervals = [rate_interval(rng.random(320) < rng.beta(4, 1, 40)[people], people, 320) for _ in range(300)]
-    assert 0.92 <= np.mean([low <= 0.8 <= high for low, high in intervals]) <= 0.98
-
-
-def test_better_is_a_paired_verdict_over_people():
-    people = np.repeat(np.arange(20), 20)
-    weak = np.arange(400) % 20 < people
-    assert compare(np.arange(400) % 20 <= people, weak, people).verdict == "better"
-    assert compare(weak, np.arange(400) % 20 <= people, people).verdict == "worse"
-    assert compare(weak | (people < 2), weak, people).verdict == "no clear difference"
-
-
-def test_noise_hangs_off_the_seed_and_the_image(home):
+def test_noise_hangs_off_the_seed_and_the_image(folder):
     def frames(*overrides, tuning):
         one = problem("camera.frames=3", *overrides, tuning=tuning)
         seen = [compute(Pipeline(one, one.test).seen(shard))["frames"] for shard in one.test.shards]
@@ -212,4 +197,4 @@ def test_equal_rates_are_decided_by_margin_not_by_arrival():
     now = datetime.now()
     scores = [(0.9, 0.1), (0.9, 0.3), (0.9, 0.2), (0.8, 0.9)]
     trials = [Trial(n, "complete", {}, now, now, {"rate": r, "margin": m}) for n, (r, m) in enumerate(scores)]
-    assert best_of(trials).number == best_of(reversed(trials)).number == 1
+    assert Objective().best(trials).number == Objective().best(reversed(trials)).number == 1

@@ -58,8 +58,8 @@ def test_a_damaged_pickled_or_future_model_is_refused(model):
     np.savez("pickled.npz", **arrays | {"prior/low": np.array([{}], object)})
     with pytest.raises(study.InputError, match="allow_pickle"):
         study.Model.load("pickled.npz")
-    np.savez("future.npz", **arrays | {"about": np.frombuffer(b'{"format": 2}', np.uint8)})
-    with pytest.raises(study.InputError, match="format 2"):
+    np.savez("future.npz", **arrays | {"about": np.frombuffer(b'{"format": 99}', np.uint8)})
+    with pytest.raises(study.InputError, match="format 99"):
         study.Model.load("future.npz")
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import fsr_core
 import study
-from study.components.user_code import sources_of
+from study.components.loader import Loader
 from study.config.catalog import find
 from tests.user import INLINE, VEILED, fsr, fsr_json
 
@@ -42,8 +42,8 @@ def test_a_method_may_come_from_an_installed_package(home, monkeypatch):
     (home / "site/shipped/mine.py").write_text(f"import neighbour\n{SOURCE}")
     (home / "site/neighbour.py").touch()
     monkeypatch.syspath_prepend(home / "site")
-    kind = find("method", "shipped.mine:Ridge")
-    assert [name for name, *_ in sources_of[kind].modules] == ["shipped", "shipped.mine"]
+    find("method", "shipped.mine:Ridge", loader := Loader(home))
+    assert list(loader.modules["shipped.mine"][1].files) == ["shipped/__init__.py", "shipped/mine.py"]
 
 
 def test_editing_a_module_that_the_method_imports_invalidates_its_cache(home):
@@ -54,8 +54,8 @@ def test_editing_a_module_that_the_method_imports_invalidates_its_cache(home):
     before = study.sweep(*options).summary
     Path("choice.py").write_text("FACE = 9")
     assert study.sweep(*options, "name=after").summary["scores"]["defaults"] != before["scores"]["defaults"]
-    assert set(study.reproduce("small").differences) == {"code", "metrics"}
-    with pytest.raises(study.InputError, match="method_code"):
+    assert set(study.reproduce("small").differences) == {"metrics"}
+    with pytest.raises(study.InputError, match=r"choice\.py: \w+ → "):
         study.sweep(*options)
 
 

@@ -53,7 +53,7 @@ def test_kims_curves_are_what_single_runs_measure(home, monkeypatch):
     settings = (*SMALL, "method.atoms=16", "recognizer.dimension=10")
     result = regenerate("kim", *settings)
     assert Path(result["folder"]) == home / "fsr-runs/papers/kim"
-    single = study.run(kim.Kim.settings, "recognizer.name=fisherfaces", *settings).summary["scores"]
+    single = study.run(kim.KimPaper.settings, "recognizer.name=fisherfaces", *settings).summary["scores"]
     margins = {row["curve"]: float(row["margin"]) for row in rows(result, "fig3.csv")}
     assert list(margins.values()) == [single[name]["margin"] for name in ("high_res", "method", "bicubic")]
     assert claim(result, "restores faces")["verdict"] == "holds"

@@ -7,10 +7,11 @@ import pytest
 
 import study
 from study.components.domain import Range
+from study.config.axis import Axis
 from study.config.schema import SearchOptions
-from study.config.space import Axis
 from study.search import proposer
 from study.search.grid import Grid
+from study.search.objective import Objective
 from study.search.trial import Trial
 from tests.user import INLINE, VEILED, assert_logged_once, history, trials_of
 
@@ -32,7 +33,9 @@ def test_a_study_run_in_pieces_equals_an_unbroken_one(home, options):
 def search(count, known=()):
     """Serial trials of a parabola whose top is at 0.3."""
     axis = Axis("method", "x", Range(low=0, high=1), "any")
-    asker = proposer.Proposer([axis], SearchOptions(), 0, [{"method.x": 0.9}], lambda params: True)
+    asker = proposer.Proposer(
+        [axis], SearchOptions(), Objective(), 0, [{"method.x": 0.9}], lambda params: True
+    )
     drawn = []
     for number in range(count):
         drawn.append(params := asker.ask(number, known[number] if number < len(known) else None))

@@ -1,4 +1,4 @@
-"""What code and which packages computed a result."""
+"""The versions of fsr's own code and of the packages that it computes with."""
 
 import hashlib
 import platform

@@ -1,0 +1,1 @@
+"""What a camera does to its frames after the sensor."""

@@ -1,0 +1,120 @@
+"""How one candidate did on a set of probes."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fsr_core.camera import Camera
+from fsr_core.interpolation import resize
+from study.components.base import Arrays
+from study.evaluation.sheet import draw_sheet
+from study.evaluation.stages.filming import eight_bits
+from study.evaluation.stages.measuring import ShardResult
+from study.evaluation.statistics import SAME, Comparison, compare, interval
+from study.metrics.description import MARGIN, RATE, MetricDescription
+
+Score = dict[str, float | None]
+"""Each metric's mean by name, None where it has no meaning, and intervals as `NAME_low` and `NAME_high`."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The arrays have a row for each probe, in the order of `ProbeSet.samples`."""
+
+    metrics: tuple[MetricDescription, ...]
+    samples: np.ndarray
+    labels: np.ndarray
+    ranks: np.ndarray
+    predicted: np.ndarray
+    values: Arrays
+    """By metric; without those that have no meaning here."""
+    distances: np.ndarray | None
+    """`[probes, people]`. A trial leaves them on the workers."""
+    early_rate: float
+    """The rate on the first shards, which pruning goes by."""
+    is_pruned: bool
+    sheet: bytes | None
+    seconds: dict[str, float] = field(default_factory=dict)
+    """Of computing, by stage. A stage that trials share counts in full for each."""
+    printed: str = ""
+    """By users' code."""
+
+    def score(self, *, all_intervals: bool = False) -> Score:
+        """The rate always has its interval."""
+        score: Score = {}
+        for metric in self.metrics:
+            values = self.values.get(metric.name)
+            score[metric.name] = None if values is None else float(values.mean(dtype=float))
+            if all_intervals or metric.name == RATE:
+                ends = (None, None) if values is None else interval(metric, values, self.labels, self.samples)
+                score[f"{metric.name}_low"], score[f"{metric.name}_high"] = ends
+        return score
+
+    @property
+    def times(self) -> dict[str, float]:
+        """Each stage's `…_seconds`, and their sum."""
+        return {f"{stage}_seconds": spent for stage, spent in self.seconds.items()} | {
+            "seconds": sum(self.seconds.values())
+        }
+
+    def against(self, other: "Evaluation") -> dict[str, Comparison]:
+        """This minus `other`, for each metric that both have."""
+        found, matches_alike = {}, np.array_equal(self.values[MARGIN], other.values[MARGIN])
+        for metric in self.metrics:
+            own, theirs = self.values.get(metric.name), other.values.get(metric.name)
+            if own is not None and theirs is not None:
+                is_same = matches_alike and np.array_equal(own, theirs)  # one pipeline, and no mere tie
+                found[metric.name] = (
+                    SAME if is_same else compare(metric, own, theirs, self.labels, self.samples)
+                )
+        return found
+
+    def keeping(self, names: set[str]) -> "Evaluation":
+        """With only these metrics, and no pictures."""
+        return replace(self, values={k: v for k, v in self.values.items() if k in names}, sheet=None)
+
+
+def _rate(shards: list[ShardResult]) -> float:
+    return float(np.mean(np.concatenate([shard.ranks for shard in shards]) == 1))
+
+
+def is_hopeless(threshold: float, early: list[ShardResult]) -> bool:
+    return _rate(early) < threshold
+
+
+def reference_rows(seen: Arrays, truth: np.ndarray | None, shown: np.ndarray, camera: Camera) -> Arrays:
+    """The rows of a sheet that stand around the reconstructions."""
+    low = seen["frames"][shown, 0]
+    rows = {"low resolution": low, "bicubic": resize(low, camera.shape)}
+    rows |= {} if truth is None else {"truth": truth[shown]}
+    return {label: eight_bits(images) for label, images in rows.items()}
+
+
+def join_shards(
+    metrics: tuple[MetricDescription, ...],
+    probe_ids: Arrays,
+    rows: Arrays | None,
+    early: int,
+    shards: list[ShardResult | None],
+) -> Evaluation:
+    """Shards that pruning has skipped are None, and come last."""
+    done = [shard for shard in shards if shard]
+    ranks = np.concatenate([shard.ranks for shard in done])
+    distances = [shard.distances for shard in done if shard.distances is not None]
+    sheet = None
+    if rows and done[0].shown is not None:
+        rows = rows | {"reconstruction": done[0].shown}
+        order = ("low resolution", "bicubic", "reconstruction", "truth")
+        sheet = draw_sheet({label: rows[label] for label in order if label in rows})
+    return Evaluation(
+        metrics=metrics,
+        samples=probe_ids["samples"][: len(ranks)],
+        labels=probe_ids["labels"][: len(ranks)],
+        ranks=ranks,
+        predicted=np.concatenate([shard.predicted for shard in done]),
+        values={name: np.concatenate([shard.values[name] for shard in done]) for name in done[0].values},
+        distances=np.concatenate(distances) if distances else None,
+        early_rate=_rate(done[:early]),
+        is_pruned=len(done) < len(shards),
+        sheet=sheet,
+    )

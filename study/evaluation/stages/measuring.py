@@ -1,0 +1,62 @@
+"""The metrics' stages, and what one shard adds to an evaluation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from study.components.base import Arrays, short_name
+from study.components.outputs import lent, read_only, real_array, state
+from study.errors import EvaluationFailed
+from study.evaluation.stages.filming import eight_bits, unit
+from study.evaluation.stages.reconstructing import Estimate
+from study.metrics.base import Metric, Probes
+
+
+@dataclass(frozen=True)
+class ShardResult:
+    ranks: np.ndarray
+    predicted: np.ndarray
+    values: Arrays
+    """Each metric's, for each probe."""
+    distances: np.ndarray | None
+    shown: np.ndarray | None
+    """The reconstructions that go on the sheet."""
+
+
+def fit_metric(metric: Metric, training: Arrays) -> Arrays:
+    return state(metric.fit(unit(training["pixels"])), "fit")
+
+
+def answered(
+    distances: np.ndarray, labels: np.ndarray, made: Estimate | None, truth: np.ndarray | None
+) -> Probes:
+    if made is None or truth is None:
+        return Probes(read_only(distances), read_only(labels))
+    estimates = made.features.images() if made.features else made.faces
+    return Probes(*map(read_only, (distances, labels, made.faces, truth, estimates)))
+
+
+def measure(metrics: list[Metric], fitted: list[Arrays], probes: Probes) -> Arrays:
+    values = {}
+    for metric, own in zip(metrics, fitted, strict=True):
+        if probes.truth is not None or not metric.needs_truth:
+            name = short_name(type(metric))
+            found = real_array(metric.score(lent(own), probes), f"the metric {name}", probes.labels.shape)
+            if metric.is_share and found.dtype != bool and not np.isin(found, (0, 1)).all():
+                raise EvaluationFailed(
+                    f"the metric {name} is a share, and so should give 0 or 1 for each probe"
+                )
+            values[name] = found
+    return values
+
+
+def shard_result(
+    probes: Probes, values: Arrays, made: Estimate | None, shown: np.ndarray, with_distances: bool
+) -> ShardResult:
+    return ShardResult(
+        probes.ranks,
+        probes.distances.argmin(axis=1),
+        values,
+        probes.distances.astype(np.float32) if with_distances else None,
+        eight_bits(made.faces[shown]) if made and len(shown) else None,
+    )

@@ -1,0 +1,50 @@
+"""What a result stores about a metric, so that it can be shown without the metric's code."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+RATE, MARGIN, PICTURE_QUALITY = "rate", "margin", "psnr"
+"""The metrics that decide: which candidate is better, which of two equal ones, and whose pictures are."""
+
+
+@dataclass(frozen=True)
+class MetricDescription:
+    """The fields are those of `Metric`."""
+
+    name: str
+    title: str
+    higher_is_better: bool
+    digits: int | None
+    is_share: bool
+    tolerance: float | None
+    in_tables: bool
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} (%)" if self.is_share else self.title
+
+    def show(self, value: float) -> str:
+        if self.is_share:
+            return f"{100 * value:.1f}"
+        return f"{value:.4g}" if self.digits is None else f"{value:.{self.digits}f}"
+
+    def agrees(self, recorded: float, recomputed: float) -> bool:
+        """Shares must be equal unless they say otherwise, since one probe is a real difference."""
+        if self.tolerance is None and not self.is_share:
+            return math.isclose(recorded, recomputed, rel_tol=1e-3, abs_tol=1e-9)
+        return abs(recorded - recomputed) <= (self.tolerance or 1e-12)
+
+
+def disagreements(
+    metrics: Iterable[MetricDescription],
+    recorded: Mapping[str, float],
+    recomputed: Mapping[str, float | None],
+) -> list[str]:
+    """A line for each recorded metric that is not given again within its tolerance."""
+    pairs = ((one, recorded[one.name], recomputed.get(one.name)) for one in metrics if one.name in recorded)
+    return [
+        f"{metric.name}: {before:.6g} → {'none' if now is None else format(now, '.6g')}"
+        for metric, before, now in pairs
+        if now is None or not metric.agrees(before, now)
+    ]

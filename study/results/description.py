@@ -1,0 +1,23 @@
+"""Findings as the Markdown of an MLflow run's description."""
+
+import re
+
+from study.results.findings import Finding
+
+MOST_CHARACTERS = 4000
+"""Older MLflow servers cut a tag at 5,000, and the commands come after this."""
+
+
+def description(findings: list[Finding]) -> str:
+    """The answer, the warnings, then the rest. Users' names in them stay text."""
+    answer, *others = findings
+    lines = [_escaped(answer.text)]
+    for finding in sorted(others, key=lambda finding: not finding.is_warning):
+        lines.append(f"{'**Warning:** ' if finding.is_warning else ''}{_escaped(finding.text)}")
+    return "\n\n".join(lines)[:MOST_CHARACTERS]
+
+
+def _escaped(text: str) -> str:
+    """Underscores within a word, as in `psf_sigma`, mean nothing to Markdown."""
+    marked = re.sub(r"[\\`*\[\]#~]|(?<!\w)_|_(?!\w)|__+", lambda found: "\\" + "\\".join(found[0]), text)
+    return re.sub(r"<(?! )", "&lt;", marked.replace("&", "&amp;"))
