@@ -3,23 +3,23 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator
 
 from study.components.loader import Loader
 from study.components.section import Section
 from study.config.camera import CameraOptions, named
 from study.config.parameter_name import SEARCHABLE
-from study.data.options import DataOptions
+from study.data.options import DataOptions, selection
 
 MAX_TRIALS = 1_000_000
 
-Selection = Annotated[int, Field(ge=1)] | Annotated[tuple[int, ...], Field(min_length=1)]
-"""A count, drawn at random, or positions: from 1, or from -1 at the end."""
+Selection = Annotated[int | tuple[int | str, ...] | None, BeforeValidator(selection)]
+"""A count, drawn at random, or positions, ranges and conditions as in `data.images`."""
 
 
 class ProtocolOptions(Section):
-    gallery: Selection | None = None
-    probes: Selection | None = None
+    gallery: Selection = None
+    probes: Selection = None
     prior: Literal["gallery", "strangers", "others"] = "gallery"
     repeats: int = Field(default=1, ge=1, le=100)
     folds: int | None = Field(default=None, ge=2, le=100)
@@ -29,6 +29,7 @@ class ProtocolOptions(Section):
 class SearchOptions(Section):
     trials: int = Field(default=100, ge=1, le=MAX_TRIALS)
     concurrency: int = Field(default=8, ge=1, le=10_000)
+    seed: int | None = Field(default=None, ge=0, lt=2**63)
     sampler: Literal["tpe", "random", "grid", "cmaes"] = "tpe"
     space: dict[str, Any] = Field(default={"method": "default", "recognizer": "default"})
     prune: bool = False
@@ -100,6 +101,11 @@ class Config(Section):
         """It has the user's code and files as they were when the config was read. Copies share it."""
         self._loader = self._loader or Loader(self.method_folder or Path.cwd())
         return self._loader
+
+    @property
+    def search_seed(self) -> int:
+        """Seeds the sampler, and nothing else."""
+        return self.seed if self.search.seed is None else self.search.seed
 
     @property
     def parts(self) -> list[tuple[str, dict[str, Any]]]:

@@ -15,6 +15,17 @@ def _is_positive(value: object) -> TypeGuard[int]:
     return type(value) is int and value > 0
 
 
+def selection(value: object) -> object:
+    """Checks a count or a list of numbers and names; text is such a list, with commas."""
+    if value is None or _is_positive(value):
+        return value
+    if isinstance(value, str):
+        value = [item.strip() for item in value.split(",")]
+    if not (value and isinstance(value, list | tuple) and all(type(v) in (int, str) for v in value)):
+        raise ValueError("should be a count from 1, or a list of whole numbers and names")
+    return value
+
+
 class Layout(Section):
     """How faces are stored, where the files do not say."""
 
@@ -89,10 +100,4 @@ class DataOptions(Layout):
     @field_validator("subjects", "images", mode="before")
     @classmethod
     def _selection(cls, value: object) -> object:
-        if value is None or _is_positive(value):
-            return value
-        if isinstance(value, str):
-            value = [item.strip() for item in value.split(",")]
-        if not (value and isinstance(value, list | tuple) and all(type(v) in (int, str) for v in value)):
-            raise ValueError("should be a count from 1, or a list of whole numbers and names")
-        return value
+        return selection(value)

@@ -9,8 +9,9 @@ from enum import IntEnum
 import numpy as np
 
 from study.config.messages import BadKey
-from study.config.schema import ProtocolOptions
+from study.config.schema import ProtocolOptions, Selection
 from study.data.faces import Faces
+from study.data.subset import choose_images
 from study.errors import InputError
 from study.evaluation.face_sets import FaceSets
 
@@ -42,6 +43,7 @@ class Draws:
         self._clips = clip_numbers(sets.main) if self._is_one_set and sets.main.clips else None
         self.copies = NOBODY if self._has_fixed_roles else _copies(sets.main, sets.photos(sets.main))
         """Samples that take no part, since they are another of the person's photos saved again."""
+        self._gallery_items = _matches(self._faces, options.gallery, "protocol.gallery")
         self.everyone = self._people()
         self.count = options.gallery or max(1, int(np.median([len(p.samples) for p in self.everyone])) // 2)
         """`protocol.gallery`, or its default."""
@@ -57,8 +59,9 @@ class Draws:
             raise BadKey("data.probes", f"the gallery has nobody called {', '.join(unknown[:5])}")
         own = _by_person(faces, self.copies)
         probed = own if self._is_one_set else _by_person(probe_faces, NOBODY)
+        allowed = _matches(probe_faces, self._options.probes, "protocol.probes")
         return [
-            Person(number, own[name], _at(probe_faces, probed.get(name, NOBODY), self._options.probes))
+            Person(number, own[name], _matching(probed.get(name, NOBODY), allowed))
             for number, name in enumerate(faces.people)
         ]
 
@@ -72,8 +75,12 @@ class Draws:
             not self._options.gallery and (self._clips is not None or not self._is_one_set)
         ):
             wanted = 1
+        elif isinstance(self.count, tuple):
+            if not self._gallery_items[:, gallery].any(axis=1).all():
+                return False
+            wanted = sum(isinstance(item, int) for item in self.count)
         else:
-            wanted = len(self.count) if isinstance(self.count, tuple) else self.count
+            wanted = self.count
         return len(gallery) >= wanted and (len(probes) > 0 or not self._is_one_set)
 
     def split(self, person: Person, repeat: int, held: np.ndarray = NOBODY) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +100,7 @@ class Draws:
         if self._faces.splits:
             return samples[[self._faces.splits[index] == "gallery" for index in samples]]
         if isinstance(self.count, tuple):
-            return _at(self._faces, samples, self.count)
+            return _matching(samples, self._gallery_items)
         order = self.generator(Purpose.GALLERY, repeat, person.number).permutation(samples)
         if not self._is_one_set:
             return order[: self._options.gallery]
@@ -128,8 +135,9 @@ class Draws:
         people = list(filter(self.has_enough, self.everyone))
         if len(people) < 2:
             sizes = [len(person.samples) for person in self.everyone]
+            asked = ", ".join(map(str, self.count)) if isinstance(self.count, tuple) else self.count
             raise InputError(
-                f"fewer than two people have enough images for protocol.gallery ({self.count}) and a probe; "
+                f"fewer than two people have enough images for protocol.gallery ({asked}) and a probe; "
                 f"the data has {len(sizes)} people with {min(sizes)} to {max(sizes)} images each"
             )
         return people
@@ -164,8 +172,18 @@ def _without(samples: np.ndarray, others: np.ndarray) -> np.ndarray:
     return samples[~np.isin(samples, others)] if len(others) else samples
 
 
-def _at(faces: Faces, samples: np.ndarray, selection: int | tuple[int, ...] | None) -> np.ndarray:
-    """Those of `samples` at the selected positions; a count or nothing selects among all."""
+def _matches(faces: Faces, selection: Selection, key: str) -> np.ndarray:
+    """`[items, samples]`: what each position, range or condition selects. A count draws from all samples."""
     if not isinstance(selection, tuple):
-        return samples
-    return samples[np.isin(faces.positions[samples], selection).any(axis=1)]
+        return np.ones((1, len(faces.labels)), bool)
+    matches = np.zeros((len(selection), len(faces.labels)), bool)
+    for row, item in zip(matches, selection, strict=True):
+        if isinstance(item, int):
+            row[:] = (faces.positions == item).any(axis=1)
+        else:
+            row[choose_images(faces.positions, faces.conditions, [item], key)] = True
+    return matches
+
+
+def _matching(samples: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    return samples[matches[:, samples].any(axis=0)]
