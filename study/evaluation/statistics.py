@@ -63,7 +63,7 @@ def _residuals(values: np.ndarray, people: np.ndarray) -> tuple[float, np.ndarra
 
 
 def share_interval(hits: np.ndarray, people: np.ndarray, images: int) -> tuple[float, float]:
-    """Korn and Graubard's: Clopper and Pearson's interval for as many independent probes as these are worth."""
+    """Korn and Graubard's: Clopper and Pearson's, for as many independent probes as these are worth."""
     return _beta_interval(float(np.mean(hits)), _worth(hits, people, images), 1)
 
 
