@@ -8,6 +8,7 @@ STUDY_FORMAT = 2
 """Of what a study keeps in Optuna, and a run in MLflow."""
 MODEL_FORMAT = 2
 DISTANCES_FORMAT = 1
+PACK_FORMAT = 1
 
 
 def check_format(found: object, what: object, latest: int) -> None:

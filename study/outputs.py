@@ -51,6 +51,11 @@ def _is_model(path: Path) -> bool:
         return {"format", "people", "camera"} <= json.loads(np.load(about).tobytes()).keys()
 
 
+def _is_pack(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        return {"pack.json", "optuna.log"} <= set(archive.namelist())
+
+
 def _is_report(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(1 << 16)
@@ -65,6 +70,7 @@ def _is_sheet(path: Path) -> bool:
 
 
 MODEL = FileKind("model", "model.fsr", _is_model)
+PACK = FileKind("pack", "study.zip", _is_pack)
 REPORT = FileKind("report", "report.html", _is_report, (".html", ".htm"))
 SHEET = FileKind("contact sheet", "sheet.png", _is_sheet, (".png",))
 PROBES = FolderKind("exported probes", exclusive=True)

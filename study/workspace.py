@@ -5,13 +5,14 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from study.errors import InputError
 from study.files import make_folder, write_whole
 from study.formats import WORKSPACE_FORMAT, check_format
 from study.names import slug
-from study.urls import UNENCODED, address, without_password
+from study.study_note import NOTE, StudyNote, name_in, read_json
+from study.urls import UNENCODED, address
 
 if TYPE_CHECKING:
     from study.config.schema import Config
@@ -39,7 +40,7 @@ class Workspace:
     def at(
         cls, path: str | Path = DEFAULT, storage: str | None = None, tracking: str | None = None
     ) -> "Workspace":
-        if not isinstance(path, str | os.PathLike):
+        if not isinstance(path, str | os.PathLike) or "\0" in str(path):
             raise InputError(f"the workspace should be a path, not {path!r:.60}")
         folder = Path(path).expanduser().resolve()
         if folder.exists() and not folder.is_dir():
@@ -48,7 +49,7 @@ class Workspace:
             raise InputError(f"the workspace {folder} is closed to you; its owner can open it with chmod")
         if (folder / "fsr.json").exists():
             check_format(
-                _read(folder / "fsr.json").get("format"), f"the workspace {folder}", WORKSPACE_FORMAT
+                read_json(folder / "fsr.json").get("format"), f"the workspace {folder}", WORKSPACE_FORMAT
             )
         storage = storage or os.environ.get("FSR_STORAGE") or None
         return cls(folder, storage, tracking or os.environ.get("MLFLOW_TRACKING_URI") or None)
@@ -81,56 +82,36 @@ class Workspace:
     def folder(self, study: str) -> Path:
         return self.path / "studies" / slug(study)
 
+    def unpacked(self, study_id: str) -> Path:
+        """The folder of a study's code, files and pins, if it came from a pack."""
+        return self.path / "unpacked" / slug(study_id)
+
     def studies(self) -> list[str]:
-        """Their names. A study whose name cannot be read goes by that of its folder."""
-        return sorted(map(_study_name, self.path.glob("studies/*/study.json")))
+        """Their names."""
+        return sorted(map(name_in, self.path.glob(f"studies/*/{NOTE}")))
+
+    def note(self, study: str) -> StudyNote | None:
+        if (path := self.folder(study) / NOTE).exists():
+            return StudyNote.read(path)
+        for other in self.path.glob(f"studies/*/{NOTE}"):
+            if other.parent.name == study:  # how `studies` lists one whose name cannot be read
+                StudyNote.read(other)
+        return None
 
     def of(self, study: str) -> "Workspace":
         """With the servers that `study` was started on. A URL given for the same one may add its password."""
-        note = self.folder(study) / "study.json"
-        if not note.exists():
-            for other in self.path.glob("studies/*/study.json"):
-                if other.parent.name == study:  # how `studies` lists one whose name cannot be read
-                    _read_note(other)
+        if not (note := self.note(study)):
             return self
-        known = _read_note(note)
-
-        def server(own: str | None, given: str | None) -> str | None:
-            return given if own and given and address(own) == address(given) else own
-
         return Workspace(
-            self.path, server(known["storage"], self.storage), server(known["tracking"], self.tracking)
+            self.path, _server(note.storage, self.storage), _server(note.tracking, self.tracking)
         )
 
-    def enrol(self, study: str) -> None:
-        servers = {"storage": without_password(self.storage), "tracking": without_password(self.tracking)}
-        write_whole(self.folder(study) / "study.json", json.dumps({"name": study, **servers}).encode())
+    def enrol(self, study: str, unfinished: tuple[str, ...] = ()) -> None:
+        StudyNote(study, self.storage, self.tracking, unfinished).write(self.folder(study) / NOTE)
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise _damaged(path) from None
-
-
-def _read_note(path: Path) -> dict[str, Any]:
-    """A study's name, and the servers that it was started on."""
-    match note := _read(path):
-        case {"name": str(), "storage": str() | None, "tracking": str() | None}:
-            return note
-    raise _damaged(path)
-
-
-def _study_name(note: Path) -> str:
-    try:
-        return _read_note(note)["name"]
-    except (InputError, OSError):
-        return note.parent.name
-
-
-def _damaged(path: Path) -> InputError:
-    return InputError(f"{path} is damaged; restore it from a copy")
+def _server(own: str | None, given: str | None) -> str | None:
+    return given if own and given and address(own) == address(given) else own
 
 
 Place = str | Path | Workspace

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from study.errors import InputError, Stopped, redact
+from study.search.quiet import quieten_optuna
 from study.workspace import Workspace
 
 JOURNAL = "optuna.log"
@@ -49,7 +50,7 @@ class _TornLineRemover:
 
 
 def open_storage(workspace: Workspace, study: str = "") -> optuna.storages.BaseStorage:
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    quieten_optuna()
     if workspace.storage:
         return _open_postgres(workspace.storage)
     path = workspace.folder(study) / JOURNAL
@@ -75,6 +76,14 @@ def _postgres_url(url: str, driver: str = "") -> str:
     if scheme.partition("+")[0] not in ("postgresql", "postgres"):
         raise InputError("search.storage should be a postgresql:// URL")
     return f"postgresql{driver}://{rest}"
+
+
+def rename_in_postgres(url: str, old: str, new: str) -> None:
+    """In one transaction. Optuna itself can only copy a study, trial by trial."""
+    import psycopg
+
+    with storage_errors(), psycopg.connect(_postgres_url(url), **_CONNECTION) as connection:
+        connection.execute("UPDATE studies SET study_name = %s WHERE study_name = %s", [new, old])
 
 
 @contextmanager

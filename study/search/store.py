@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from optuna.storages import BaseStorage
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
@@ -31,9 +32,10 @@ _NOTES = ("reason", "output", "timeout")
 
 class StudyStore:
     def __init__(
-        self, workspace: Workspace, name: str, check_lock: Callable[[], None] = lambda: None
+        self, place: Workspace | BaseStorage, name: str, check_lock: Callable[[], None] = lambda: None
     ) -> None:
-        self._name, self._storage = name, open_storage(workspace, name)
+        self._name = name
+        self._storage = open_storage(place, name) if isinstance(place, Workspace) else place
         self._id, self._check_lock = -1, check_lock
         with storage_errors(), suppress(KeyError):
             self._id = self._storage.get_study_id_from_name(name)
@@ -139,6 +141,8 @@ def _format_1() -> Any:
 def writing(workspace: Workspace, name: str) -> Iterator[StudyStore]:
     workspace.create()
     with sole_driver(workspace, name) as check_lock:
+        if note := workspace.note(name):
+            note.check_finished()
         yield StudyStore(workspace, name, check_lock)
 
 

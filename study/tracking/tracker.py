@@ -11,7 +11,6 @@ from study.tracking.artifacts import run_files
 from study.tracking.connection import Connection
 from study.tracking.experiments import DISCARDED, ExperimentKey, StudyKey
 from study.tracking.failures import Refused, Unusable, as_stopped
-from study.tracking.settings import PRIVATE as PRIVATE
 from study.workspace import Workspace
 
 UPLOAD_TRIES = 6
