@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.errors import InputError
+from study.errors import InputError, Stopped
 from study.workspace import DEFAULT, Place, Workspace, workspace_for
 
 if TYPE_CHECKING:
@@ -32,23 +32,44 @@ def _name(value: object) -> str:
     return value
 
 
-def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Result:
-    """Run, resume or extend a study, and return its winner's results on the test probes."""
-    from study.config.reading import read_config
-    from study.workflows.plan import Plan
+def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Any:
+    """Run, resume or extend a study, and return its winner's `Result` on the test probes.
+
+    A list of cameras is a study for each, and gives a list of results.
+    """
+    from study.config.reading import read_configs
+    from study.workflows.side_by_side import plans_for
     from study.workflows.sweep import Observer
 
-    return carry_out(Plan(read_config(config, overrides)), workspace, Observer())
+    results = carry_out_all(plans_for(read_configs(config, overrides)), workspace, Observer())
+    return results if len(results) > 1 else results[0]
 
 
 def carry_out(plan: Plan, place: Place, observer: Observer) -> Result:
     from dashboards.saved_views import study_view_tags
-    from study.results.result import Result
-    from study.results.summaries import sweep_summary
     from study.workflows import sweep
 
     workspace = workspace_for(place, plan.config)
-    record, distances = sweep.sweep(plan, workspace, observer, study_view_tags)
+    return _result(workspace, *sweep.sweep(plan, workspace, observer, study_view_tags))
+
+
+def carry_out_all(plans: list[Plan], place: Place, observer: Observer) -> list[Result]:
+    from dashboards.saved_views import study_view_tags
+    from study.search.store import read_study
+    from study.workflows.side_by_side import sweep_all
+
+    if len(plans) == 1:
+        return [carry_out(plans[0], place, observer)]
+    workspace, names = workspace_for(place, plans[0].config), [plan.config.name for plan in plans]
+    if failures := sweep_all(plans, workspace, observer, study_view_tags):
+        raise Stopped("\n".join(f"{name}: {reason}" for name, reason in failures.items()))
+    return [_result(workspace, read_study(workspace, name), None) for name in names]
+
+
+def _result(workspace: Workspace, record: StudyRecord, distances: bytes | None) -> Result:
+    from study.results.result import Result
+    from study.results.summaries import sweep_summary
+
     assert record.result
     fetch = partial(bytes, distances) if distances else partial(_stored_distances, workspace, record)
     return Result(sweep_summary(record), record.result, fetch)

@@ -7,6 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from study.results.phrases import counted
 from study.search.trial import Trial
 from study.workflows.sweep import Observer
 
@@ -40,7 +41,13 @@ class ProgressBar(Observer):
 
     def advance(self, done: int, total: int, best: Trial | None) -> None:
         text = f"best {best.value:.1%} (trial {best.number})" if best else "starting"
-        self._bar.update(self._task, completed=done, total=total, description=text, visible=True)
+        self._show(done, total, "trials", text)
+
+    def advance_studies(self, done: int, total: int, trials: int) -> None:
+        self._show(done, total, "studies", counted(trials, "trial"))
+
+    def _show(self, done: int, total: int, what: str, text: str) -> None:
+        self._bar.update(self._task, completed=done, total=total, description=f"{what}, {text}", visible=True)
         if self._bar.disable and (done == total or time.monotonic() > self._last_line + LINE_EVERY):
             self._last_line = time.monotonic()
-            self.say(f"{done}/{total} trials, {text}")
+            self.say(f"{done}/{total} {what}, {text}")

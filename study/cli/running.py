@@ -35,25 +35,22 @@ def sweep(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: J
     CONFIG is a YAML file or a preset: orl (the default), pie-kim, pie-gunturk, pie-tiny, yaleb-tiny, video.
     """
     from study.config.reading import read_configs
-    from study.workflows.plan import Plan
+    from study.workflows.side_by_side import plans_for
 
     with redirect_stdout(sys.stderr):  # a user's method may print
-        plans = [Plan(config) for config in read_configs(*config_and_overrides(arguments))]
+        plans = plans_for(read_configs(*config_and_overrides(arguments)))
     carry_out(plans, workspace, as_json)
 
 
 def carry_out(plans: "list[Plan]", workspace: Path, as_json: bool) -> None:
     from study.cli.progress import ProgressBar
 
-    summaries = []
-    for plan in plans:
-        with redirect_stdout(sys.stderr), ProgressBar() as progress:
-            result = api.carry_out(plan, workspace, progress)
-        summaries.append(result.summary)
-        if not as_json:
-            display.show_sweep(result, workspace)
+    with redirect_stdout(sys.stderr), ProgressBar() as progress:
+        results = api.carry_out_all(plans, workspace, progress)
     if as_json:
-        print_json(summaries if len(summaries) > 1 else summaries[0])
+        return print_json([one.summary for one in results] if len(results) > 1 else results[0].summary)
+    for result in results:
+        display.show_sweep(result, workspace)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from study.config.paths import PATH_KEYS
 from study.config.schema import Config, SearchOptions
 from study.errors import InputError, redact
 
-SECTIONS = ("data", "protocol", "camera", "method", "recognizer", "search", "compute", "tracking")
+SECTIONS = ("data", "protocol", "camera", "method", "recognizer", "search", "compare", "compute", "tracking")
 TEXT_KEYS = {"name", "data.pattern", "search.storage", "tracking.uri", "compute.address"}
 DOMAIN_KEYS = {"low", "high", "log", "step", "choices"}
 

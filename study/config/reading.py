@@ -1,7 +1,9 @@
 """From a preset or file and `KEY=VALUE` overrides to checked configs."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,32 @@ def read_configs(
     source: Source, overrides: Iterable[str] = (), files: dict[Path, Snapshot] | None = None
 ) -> list[Config]:
     """One config for each camera that `source` lists. `files` stand in for those at their paths."""
+    with drafted(source, overrides, files) as draft:
+        return [
+            draft.checked({"camera": camera} | _renamed(draft.tree, suffix))
+            for suffix, camera in listed_cameras(draft.tree.get("camera", {})).items()
+        ]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A config as it was written, which may stand for several."""
+
+    tree: dict[str, Any]
+    loader: Loader
+    folder_of: Callable[[str], Path]
+    """Where the path at a key starts from."""
+
+    def checked(self, sections: dict[str, Any]) -> Config:
+        """With these in place of its own."""
+        return _checked(self.tree | sections, self.loader, self.folder_of)
+
+
+@contextmanager
+def drafted(
+    source: Source, overrides: Iterable[str] = (), files: dict[Path, Snapshot] | None = None
+) -> Iterator[Draft]:
+    """A BadKey that the block raises gets the line of its key."""
     tree, places, folder = _read_source(source)
     try:
         changes = parse_overrides(overrides)
@@ -46,10 +74,7 @@ def read_configs(
             return Path.cwd() if is_typed else folder
 
         loader = Loader(Path(str(tree["method_folder"] or Path.cwd())), dict(files or {}))
-        return [
-            _checked(tree | {"camera": camera} | _renamed(tree, suffix), loader, folder_of)
-            for suffix, camera in listed_cameras(tree.get("camera", {})).items()
-        ]
+        yield Draft(tree, loader, folder_of)
     except BadKey as error:
         raise error.placed(places) from None
 
@@ -59,7 +84,9 @@ def read_config(
 ) -> Config:
     first, *others = read_configs(source, overrides, files)
     if others:
-        raise InputError("a list of cameras is a set of studies, which only a sweep runs; give one camera")
+        raise InputError(
+            "a list of cameras is a set of studies, which only `sweep` and `compare` run; give one camera"
+        )
     return first
 
 

@@ -13,6 +13,7 @@ from study.data.options import DataOptions, selection
 
 MAX_TRIALS = 1_000_000
 
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Selection = Annotated[int | tuple[int | str, ...] | None, BeforeValidator(selection)]
 """A count, drawn at random, or positions, ranges and conditions as in `data.images`."""
 
@@ -29,13 +30,31 @@ class ProtocolOptions(Section):
 class SearchOptions(Section):
     trials: int = Field(default=100, ge=1, le=MAX_TRIALS)
     concurrency: int = Field(default=8, ge=1, le=10_000)
-    seed: int | None = Field(default=None, ge=0, lt=2**63)
+    seed: Seed | None = None
     sampler: Literal["tpe", "random", "grid", "cmaes"] = "tpe"
     space: dict[str, Any] = Field(default={"method": "default", "recognizer": "default"})
     prune: bool = False
     budget: float | None = Field(default=None, gt=0)
     timeout: float = Field(default=3600.0, gt=0, le=1e8)
     storage: str | None = Field(default=None, exclude=True, repr=False)
+
+
+class CompareOptions(Section):
+    """Only `fsr compare` reads these."""
+
+    methods: tuple[dict[str, Any], ...] | Literal["all"] | None = None
+    seeds: Annotated[int, Field(ge=1, le=1000)] | Annotated[tuple[Seed, ...], Field(min_length=1)] = 3
+    """How many, from `seed` on; or which."""
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _are_named(cls, methods: Any) -> Any:
+        if methods is None or methods == "all":
+            return methods
+        listed = methods if isinstance(methods, list | tuple) else [methods]
+        if not (listed and all(isinstance(one, str | dict) for one in listed)):
+            raise ValueError("should be a list of methods, such as [bicubic, kim], or all")
+        return [named(one) for one in listed]
 
 
 class ComputeOptions(Section):
@@ -58,7 +77,7 @@ class Config(Section):
     """A study. Its dump leaves out where it runs and is stored, and with that every password."""
 
     name: str = Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")
-    seed: int = Field(default=0, ge=0, lt=2**63)
+    seed: Seed = 0
     data: DataOptions = Field(default_factory=DataOptions)
     protocol: ProtocolOptions = Field(default_factory=ProtocolOptions)
     camera: CameraOptions = Field(default_factory=CameraOptions)
@@ -68,6 +87,7 @@ class Config(Section):
     method_folder: Path | None = None
     tuned: Tuned | None = None
     search: SearchOptions = Field(default_factory=SearchOptions)
+    compare: CompareOptions = Field(default_factory=CompareOptions, exclude=True)
     compute: ComputeOptions = Field(default_factory=ComputeOptions, exclude=True)
     tracking: TrackingOptions = Field(default_factory=TrackingOptions, exclude=True)
 

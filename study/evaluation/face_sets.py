@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -44,14 +44,29 @@ class FaceSets:
 
 
 def load_face_sets(config: Config) -> FaceSets:
-    faces, scale = load(config.data, config.camera.frames), config.camera.scale
+    return face_sets_for([config])[0]
+
+
+def face_sets_for(configs: list[Config]) -> list[FaceSets]:
+    """For configs that name the same data, which is read again only for a camera that needs other samples."""
+    loaded, found = dict[tuple[int, int | None], FaceSets](), []
+    main = cache(partial(load, configs[0].data))
+    for config in configs:
+        frames, scale = config.camera.frames, config.camera.scale
+        _check_scale(faces := main(frames), scale)
+        if (key := (frames, scale if config.data.probes else None)) not in loaded:
+            loaded[key] = FaceSets(faces, _load_probes(config, faces), _load_prior(config, faces))
+        found.append(loaded[key])
+    return found
+
+
+def _check_scale(faces: Faces, scale: int) -> None:
     if any(side % scale or side < 2 * scale for side in faces.shape):
         fitting = [max(2, round(side / scale)) * scale for side in faces.shape]
         size = "×".join(map(str, faces.shape))
         raise BadKey(
             "camera.scale", f"{scale} does not divide {size} faces into frames; set data.size='{fitting}'"
         )
-    return FaceSets(faces, _load_probes(config, faces), _load_prior(config, faces))
 
 
 def _load_probes(config: Config, faces: Faces) -> Faces | None:

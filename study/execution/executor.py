@@ -9,6 +9,7 @@ from study.errors import EvaluationFailed
 from study.execution.disk_cache import DiskCache
 from study.execution.steps import SharedArrays, Step
 from study.execution.task import Done, Input, Task, next_id, plan_task
+from study.execution.turns import current_job, give_way
 
 
 @dataclass(eq=False)
@@ -21,10 +22,11 @@ class Submission:
     """Of the step and of those that it needs."""
     borrowed: list[Any] = field(default_factory=list)
     """Those among them that an earlier submission started."""
+    job: object = field(default_factory=current_job)
 
 
 class Executor(ABC):
-    """A subclass says what a handle is and where tasks run."""
+    """A subclass says what a handle is and where tasks run. Jobs that take turns may share one."""
 
     def __init__(self, disk: DiskCache | None) -> None:
         self._disk = disk
@@ -32,6 +34,8 @@ class Executor(ABC):
         self._kept: defaultdict[Any, OrderedDict[str, Any]] = defaultdict(OrderedDict)
         self._unsaved: dict[str, Any] = {}
         self._open: set[Submission] = set()
+        self._used: defaultdict[object, set[str]] = defaultdict(set)
+        """The keys of the kept steps and shared arrays that each job has needed."""
 
     def submit(self, step: Step, *, whole: bool = False) -> Submission:
         """Start `step` and all that it needs. With `whole`, all that is not cached runs as one task."""
@@ -48,6 +52,7 @@ class Executor(ABC):
 
         A failure is never cached, unless it is a time-out, and one submission's is not held against another.
         """
+        give_way(until=lambda: self.is_done(submission))
         done = self._get(submission.handles[submission.step])
         self._open.discard(submission)
         self._save_finished()
@@ -75,6 +80,16 @@ class Executor(ABC):
             self._cancel(handle)
         self._forget(unfinished)
 
+    def release(self) -> None:
+        """End the running job: free what it and the others did not need. The next may need the rest."""
+        job = current_job()
+        self.abandon([submission for submission in self._open if submission.job is job])
+        wanted = set[str]().union(*self._used.values())
+        self._used.pop(job, None)
+        for kept in (self._shared, *self._kept.values()):
+            for key in kept.keys() - wanted:
+                del kept[key]
+
     def _has_failed(self, handle: Any) -> bool:
         return self._is_done(handle) and not isinstance(self._get(handle), Done)
 
@@ -92,6 +107,8 @@ class Executor(ABC):
                     self._disk.save(key, done)
 
     def _handle(self, node: Input, submission: Submission) -> Any:
+        if not isinstance(node, Step) or node.keep:
+            self._used[submission.job].add(node.key)
         if not isinstance(node, Step):
             if node.key not in self._shared:
                 self._shared[node.key] = self._put(
@@ -109,7 +126,7 @@ class Executor(ABC):
         elif not any(kept[step.key] is own for own in submission.handles.values()):
             submission.borrowed.append(kept[step.key])
         kept.move_to_end(step.key)
-        while len(kept) > step.keep:
+        while len(kept) > step.keep * len(self._used):
             kept.popitem(last=False)
         return kept[step.key]
 

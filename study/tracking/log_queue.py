@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
 from study.errors import Stopped
+from study.execution.turns import give_way
 from study.tracking.failures import Refused, Unusable
 from study.tracking.logger_process import LoggerProcess
 from study.tracking.settings import SharedSetting
@@ -40,17 +41,18 @@ _quick_switches = SharedSetting(_short_switch_interval)
 
 
 class LogQueue:
-    """Runs deliveries in order. With `apart`, a LoggerProcess does the writing.
+    """Runs deliveries in order. With `apart`, a LoggerProcess does the writing: its own, or a `shared` one.
 
     A delivery is repeated for as long as its failure may pass. One that MLflow refuses is dropped, so that
     the later ones go on, and the first refusal is raised when the `with` block ends.
     """
 
-    def __init__(self, tracker: Tracker, *, apart: bool = False) -> None:
-        self._tracker, self._process = tracker, LoggerProcess(tracker.workspace) if apart else None
+    def __init__(self, tracker: Tracker, *, apart: bool = False, shared: LoggerProcess | None = None) -> None:
+        self._tracker, self._is_shared = tracker, shared is not None
+        self._process = shared or (LoggerProcess(tracker.workspace) if apart else None)
         # Entered here for the queue's whole life, so that its thread never changes the environment.
         self._settings = ExitStack()
-        self._settings.enter_context(_quick_switches if apart else tracker.environment())
+        self._settings.enter_context(_quick_switches if self._process else tracker.environment())
         self._waiting: deque[Delivery] = deque()
         self._change = threading.Condition()
         self._closed = False
@@ -79,11 +81,17 @@ class LogQueue:
     def wait(self, patience: float = PATIENCE) -> bool:
         """Whether no delivery is left. Waits for as long as deliveries get through."""
         deadline = time.monotonic() + patience
+
+        def is_over() -> bool:
+            nonlocal deadline
+            if not self.error:
+                deadline = time.monotonic() + patience
+            return not self._waiting or time.monotonic() > deadline
+
+        give_way(until=is_over)
         with self._change:
-            while self._waiting and time.monotonic() < deadline:
+            while not is_over():
                 self._change.wait(0.1)
-                if not self.error:
-                    deadline = time.monotonic() + patience
             return not self._waiting
 
     def __enter__(self) -> Self:
@@ -97,9 +105,9 @@ class LogQueue:
             self._change.notify_all()
         self._thread.join(EXIT_SECONDS)
         self._settings.close()
-        if self._process:
+        if self._process and not self._is_shared:
             self._process.close()
-        if self._tracker.database:
+        if self._tracker.database and not self._is_shared:
             checkpoint(self._tracker.database)
         if self.refusal and not failure:
             raise Refused(f"{self.refusal}\nOnce that is mended, the same command logs what is missing.")

@@ -16,17 +16,18 @@ from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 
 _PACKAGE_ROOT = str(Path(__file__).parents[2])
+_ENDED = "the process that logs to MLflow has ended"
 
 
 class LoggerProcess:
     """Speaks to its own child over a pipe. The child ends the moment that the pipe closes."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self._workspace, self._is_closed = workspace, False
         # This package comes first and the current folder not at all: a user may have a `study.py`.
         others = [entry for entry in sys.path if Path(entry).resolve() != Path.cwd()]
         self._environment = os.environ | {"PYTHONPATH": os.pathsep.join([_PACKAGE_ROOT, *others])}
-        self._child = self._start()
+        self._child, self._one_call = self._start(), threading.Lock()
 
     def _start(self) -> Any:
         child: Any = subprocess.Popen(
@@ -42,19 +43,23 @@ class LoggerProcess:
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(tracker, *arguments)`; it must be importable by name."""
-        if self._child.poll() is not None:
-            self._child = self._start()
-        pickle.dump((function, arguments), self._child.stdin)
-        self._child.stdin.flush()
-        try:
-            result = pickle.load(self._child.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            raise Stopped("the process that logs to MLflow has ended") from None
+        with self._one_call:
+            if self._is_closed:
+                raise Stopped(_ENDED)
+            if self._child.poll() is not None:
+                self._child = self._start()
+            pickle.dump((function, arguments), self._child.stdin)
+            self._child.stdin.flush()
+            try:
+                result = pickle.load(self._child.stdout)
+            except (EOFError, pickle.UnpicklingError):
+                raise Stopped(_ENDED) from None
         if isinstance(result, Stopped):
             raise result
         return result
 
     def close(self) -> None:
+        self._is_closed = True
         self._child.kill()
         self._child.wait()
 

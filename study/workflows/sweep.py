@@ -19,6 +19,7 @@ from study.tracking.records import DISTANCES_FILE
 from study.tracking.tracker import Tracker
 from study.workflows import resuming
 from study.workflows.plan import HOPELESS_AFTER, Plan
+from study.workflows.shared import Shared
 from study.workflows.study_log import StudyLog
 from study.workflows.study_runs import StudyRuns
 from study.workflows.trial_loop import TrialLoop
@@ -29,14 +30,24 @@ MANY = 100
 """Trials that make it worth loading MLflow a second time, in a process of its own."""
 
 
+class NoWinner(Stopped):
+    """A study has ended without a trial that could win."""
+
+
 class Observer:
     """Hears how a sweep goes; this one says nothing."""
 
     def say(self, text: str) -> None:
         pass
 
+    def resume(self, name: str, trials: int) -> None:
+        self.say(f"Resuming {name} after {trials} trials")
+
     def advance(self, done: int, total: int, best: Trial | None) -> None:
         pass
+
+    def advance_studies(self, done: int, total: int, trials: int) -> None:
+        """In place of `advance`, when several sweeps run side by side."""
 
 
 def sweep(
@@ -44,6 +55,7 @@ def sweep(
     workspace: Workspace,
     observer: Observer,
     experiment_tags: Callable[[StudyRecord], dict[str, str]],
+    shared: Shared | None = None,
 ) -> tuple[StudyRecord, bytes | None]:
     """The study, and its file of distances if this command scored the winner.
 
@@ -54,13 +66,13 @@ def sweep(
         observer.say(f"{config.name} stays on the stores that it started on")
     tracker = Tracker(own)
     with writing(own, config.name) as store, ExitStack() as compute:
-        run = SweepRun(plan, store, own, observer, compute)
+        run = SweepRun(plan, store, own, observer, compute, shared)
         record = run.open()
         for note in plan.problem.notes:
             observer.say(note)
         observer.say(f"Logging to {tracker.place}")
         apart = "mlflow" not in sys.modules or config.search.trials - len(record.trials) >= MANY
-        with LogQueue(tracker, apart=apart) as queue:
+        with LogQueue(tracker, apart=apart, shared=shared.logger(own) if shared else None) as queue:
             runs = StudyRuns(plan, record.id)
             log = StudyLog(runs.trial, record, store, own, queue)
             if log.is_lost(record):
@@ -80,7 +92,7 @@ def sweep(
     if not record.best:
         last = record.trials[-1]
         told = f"all {len(record.trials)} trials failed; the last one: {last.reason}\n{last.output or ''}"
-        raise Stopped(told.rstrip())
+        raise NoWinner(told.rstrip())
     return record, distances
 
 
@@ -88,10 +100,16 @@ class SweepRun:
     """What one command adds to a study. Its executor starts when first needed, and ends with `compute`."""
 
     def __init__(
-        self, plan: Plan, store: StudyStore, workspace: Workspace, observer: Observer, compute: ExitStack
+        self,
+        plan: Plan,
+        store: StudyStore,
+        workspace: Workspace,
+        observer: Observer,
+        compute: ExitStack,
+        shared: Shared | None,
     ) -> None:
         self._plan, self._store, self._workspace = plan, store, workspace
-        self._observer, self._compute = observer, compute
+        self._observer, self._compute, self._shared = observer, compute, shared
         self._deadline = time.monotonic() + (plan.config.search.budget or math.inf)
         self._pipeline = Pipeline(plan.problem, plan.problem.validation)
         self._loop = TrialLoop(plan, self._pipeline)
@@ -99,8 +117,11 @@ class SweepRun:
 
     @cached_property
     def _executor(self) -> Executor:
+        config, cache = self._plan.config, self._workspace.cache
         return self._compute.enter_context(
-            executor_for(self._plan.config, self._workspace.cache, brief=self._is_brief)
+            self._shared.executor(config, cache)
+            if self._shared
+            else executor_for(config, cache, brief=self._is_brief)
         )
 
     def record(self) -> StudyRecord:
@@ -117,7 +138,7 @@ class SweepRun:
             self._is_brief = is_over and plan.problem.is_brief
             if resuming.may_behave_differently(plan, earlier):
                 resuming.check_behaviour(plan, earlier, self._pipeline, self._executor)
-            self._observer.say(f"Resuming {earlier.name} after {len(earlier.trials)} trials")
+            self._observer.resume(earlier.name, len(earlier.trials))
         self._store.define(
             plan.definition(), keep=earlier if earlier and (earlier.best or not earlier.trials) else None
         )
