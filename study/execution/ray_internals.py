@@ -126,16 +126,18 @@ def quiet_driver(*, loopback: bool) -> Iterator[None]:
         yield
 
 
+class _StaysEmpty(list):
+    def extend(self, _: Any) -> None:
+        pass
+
+
 def job_config() -> Any:
     """One that keeps the current folder and the calling script's off the workers' import path."""
     from ray.job_config import JobConfig
 
-    class WithoutDriverFolders(JobConfig):
-        def _get_proto_job_config(self) -> Any:
-            self._py_driver_sys_path.clear()
-            return super()._get_proto_job_config()
-
-    return WithoutDriverFolders()
+    config = JobConfig()
+    config._py_driver_sys_path = _StaysEmpty()
+    return config
 
 
 def reread_token() -> None:

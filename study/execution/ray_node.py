@@ -28,6 +28,8 @@ from study.execution import ray_internals
 
 ROOT = Path(__file__).resolve().parents[2]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+END_SECONDS = 60
+"""After this a node that has not ended is killed, as when srun still waits for another machine."""
 LOCALHOST = "127.0.0.1"
 READY, FAILED = "A Ray node has started, with its head at ", "A Ray node has failed: "
 
@@ -66,7 +68,13 @@ def node_process(settings: NodeSettings, launcher: Sequence[str] = ()) -> Iterat
         start_new_session=True,  # a signal to the caller's process group must leave Ray for the caller to end
     ) as process:
         print(json.dumps(asdict(settings)), file=process.stdin, flush=True)
-        yield process
+        try:
+            yield process
+        finally:
+            try:
+                process.communicate(timeout=END_SECONDS)  # which closes its input
+            except subprocess.TimeoutExpired:
+                process.kill()
 
 
 def address_of(node: subprocess.Popen[str]) -> str:

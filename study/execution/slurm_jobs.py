@@ -65,6 +65,20 @@ def ask(*command: str, environment: dict[str, str] | None = None) -> str:
     return done.stdout.strip()
 
 
+def _state(job: str) -> str:
+    """Empty once Slurm has forgotten the job, which is minutes after its end."""
+    try:
+        return ask("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")
+    except Stopped as error:
+        if "Invalid job id" not in str(error):
+            raise
+        return ""
+
+
+def _has_ended(job: str) -> bool:
+    return _state(job) in ("", *ENDED)
+
+
 @dataclass(frozen=True)
 class SlurmJobs:
     folder: Path
@@ -85,7 +99,7 @@ class SlurmJobs:
             shutil.move(inputs, files / "inputs")
             shutil.move(access, files / "access")
             job = ask("sbatch", *options, f"--wrap=exec {command}", environment=public).partition(";")[0]
-        except Exception:
+        except BaseException:
             shutil.rmtree(files)
             raise
         (files / "job").write_text(job)
@@ -93,15 +107,9 @@ class SlurmJobs:
         return job
 
     def status(self, job: str) -> str:
-        try:
-            state = ask("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")
-        except Stopped as error:
-            if "Invalid job id" not in str(error):
-                raise
-            state = ""
-        if state:
+        if state := _state(job):
             return ENDED.get(state, "pending" if state.startswith(("PENDING", "REQUEUE")) else "running")
-        outcome = self._known_log(job).with_suffix(".status")  # Slurm forgets a job minutes after its end
+        outcome = self._known_log(job).with_suffix(".status")
         return outcome.read_text() if outcome.exists() else "stopped"
 
     def follow(self, job: str) -> Iterator[str]:
@@ -109,7 +117,7 @@ class SlurmJobs:
         log, shown, ended = self._known_log(job), 0, False
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         while not ended:
-            ended = self._has_ended(job)
+            ended = _has_ended(job)
             with log.open("rb") as file:  # NFS shows another machine's writes once a file is opened again
                 file.seek(shown)
                 text, shown = decoder.decode(file.read()), file.tell()
@@ -118,14 +126,11 @@ class SlurmJobs:
 
     def stop(self, job: str) -> None:
         self._known_log(job)
-        if not self._has_ended(job):
+        if not _has_ended(job):
             ask("scancel", job)
-        while not self._has_ended(job):
+        while not _has_ended(job):
             time.sleep(1)
         self._remove_files_of_ended_jobs()
-
-    def _has_ended(self, job: str) -> bool:
-        return self.status(job) in ENDED.values()
 
     def _log(self, job: str) -> Path:
         return self.folder / f"{job}.log"
@@ -137,7 +142,7 @@ class SlurmJobs:
 
     def _remove_files_of_ended_jobs(self) -> None:
         for note in self.folder.glob("files-*/job"):
-            if self._has_ended(note.read_text()):
+            if _has_ended(note.read_text()):
                 shutil.rmtree(note.parent, ignore_errors=True)
 
 
