@@ -7,9 +7,12 @@ dictionary cached for each σ, diverging settings skipped, and no logger but MLf
 
 import json
 import os
+import site
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,15 +20,17 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from PIL import Image
-from study.evaluation.data import Experiment
 
 from fsr_core import metrics, weighted_gradient
 from fsr_core.camera import Camera
 from study.components.base import Arrays
 from study.config.reading import read_config
 from study.config.schema import ComputeOptions
+from study.evaluation.problem import Problem
 from study.evaluation.stages.filming import eight_bits, unit
-from study.execution.ray_session import ray_session
+from study.execution.ray_internals import LOOPBACK, NO_REPORTS
+from study.execution.ray_node import ONE_THREAD
+from study.execution.ray_session import worker_count
 from study.methods.kim import Kim
 from study.recognizers.fisherfaces import Fisherfaces
 from study.tracking.settings import PRIVATE
@@ -47,7 +52,7 @@ class Data:
 
     @classmethod
     def of(cls, overrides: list[str]) -> "Data":
-        problem = Experiment(read_config("pie-kim", overrides), tuning=True)
+        problem = Problem(read_config("pie-kim", overrides), tuning=True)
         probes, camera = problem.validation, problem.camera
         gallery = probes.splits[0].gallery.arrays
         truth = unit(probes.faces.pixels[probes.samples, 0])
@@ -116,10 +121,28 @@ def trainable(
     return scores
 
 
+@contextmanager
+def stock_ray() -> Iterator[None]:
+    """Tune needs daemons that fsr's Ray leaves out. The file in HOME stops Ray probing cloud addresses."""
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        os.environ.update(NO_REPORTS | LOOPBACK | ONE_THREAD, PYTHONUSERBASE=site.getuserbase(), HOME=home)
+        import ray
+
+        cores = worker_count(ComputeOptions())
+        quiet: dict[str, Any] = {
+            "include_dashboard": False,
+            "log_to_driver": False,
+            "logging_level": "CRITICAL",
+        }
+        with ray.init("local", num_cpus=cores, _temp_dir=home, **quiet):
+            yield
+
+
 def sweep(objective: str, trials: int, folder: Path, overrides: list[str]) -> dict[str, Any]:
     os.environ.update(PRIVATE | {"TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1"})
     data = None if objective == "empty" else Data.of(overrides)
-    with ray_session(ComputeOptions()):
+    with stock_ray():
         from mlflow import MlflowClient
         from ray import tune
         from ray.air.integrations.mlflow import MLflowLoggerCallback

@@ -31,7 +31,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 END_SECONDS = 60
 """After this a node that has not ended is killed, as when srun still waits for another machine."""
 LOCALHOST = "127.0.0.1"
-READY, FAILED = "A Ray node has started, with its head at ", "A Ray node has failed: "
+READY, FAILED = "A Ray node has started, with its head at ", "a Ray node has failed: "
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,10 @@ def node_process(settings: NodeSettings, launcher: Sequence[str] = ()) -> Iterat
         try:
             yield process
         finally:
+            assert process.stdin
+            process.stdin.close()
             try:
-                process.communicate(timeout=END_SECONDS)  # which closes its input
+                process.wait(END_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
 
@@ -87,6 +89,18 @@ def address_of(node: subprocess.Popen[str]) -> str:
         if line.startswith(FAILED):
             break
     raise Stopped(f"Ray could not start: {said or 'its process was killed'}")
+
+
+def report_failure(node: subprocess.Popen[str]) -> None:
+    """Reports a daemon's death on stderr, since Ray may then end this process without a message."""
+
+    def listen() -> None:
+        with suppress(ValueError):  # the node has ended, and its output is closed
+            for line in node.stdout or ():
+                if line.startswith(FAILED):
+                    return print(f"fsr: {line.strip()}. Finished trials are kept.", file=sys.stderr)
+
+    threading.Thread(target=listen, daemon=True).start()
 
 
 def _import_path() -> dict[str, str]:

@@ -19,6 +19,7 @@ from study.execution.ray_node import (
     NodeSettings,
     address_of,
     node_process,
+    report_failure,
     token_variables,
 )
 
@@ -72,6 +73,7 @@ def own_head(settings: NodeSettings) -> Iterator[str]:
     with node_process(settings) as node:
         ray_internals.import_ray()  # while the node starts
         address = address_of(node)
+        report_failure(node)
         with connection(address, token=settings.token):
             yield address
 

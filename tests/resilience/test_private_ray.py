@@ -14,11 +14,11 @@ import pytest
 
 from study.config.schema import ComputeOptions
 from study.errors import Stopped
-from study.execution.ray_internals import LOOPBACK, NO_REPORTS, OOM_RETRIES
+from study.execution.ray_internals import LOOPBACK, NO_REPORTS
 from study.execution.ray_node import ROOT, NodeSettings, address_of, node_process
 from study.execution.ray_session import ray_session
 from tests.stock_ray import private_home
-from tests.user import running, survivors
+from tests.user import VEILED, fsr, running, survivors
 
 pytestmark = pytest.mark.slow
 SESSION = """
@@ -113,13 +113,12 @@ print(ray.get(ray.remote(lambda: "its own Ray works").remote()))
     assert python("-W", "ignore", "-c", SESSION + script, **variables) == "crashed\nits own Ray works\n"
 
 
-def test_a_task_killed_for_memory_is_retried_a_few_times(monkeypatch):
-    monkeypatch.setenv("RAY_memory_usage_threshold", "0.001")
-    with ray_session(ComputeOptions(workers=1)):
-        import ray
-
-        with pytest.raises(ray.exceptions.OutOfMemoryError):
-            ray.get(ray.remote(max_retries=OOM_RETRIES + 9)(lambda: time.sleep(600)).remote(), timeout=200)
+def test_a_trial_killed_for_memory_fails_and_says_what_to_lower(home):
+    short = os.environ | {"RAY_memory_usage_threshold": "0.001"}
+    options = [VEILED, "method.pause=600", "search.trials=1", "compute.workers=1", "protocol.probes=2"]
+    said = fsr("sweep", "small.yaml", *options, env=short, code=1)
+    assert "ran out of memory; lower compute.workers" in said.stderr
+    assert "raylet" not in said.stdout + said.stderr
 
 
 def just_started(name):

@@ -121,7 +121,7 @@ def test_a_job_whose_head_dies_fails(home, on_login_node):
     options = ["method.pause=0.3", f"method.witness={home / 'witness'}", "search.trials=9999"]
     job = json.loads(on_login_node(*SUBMIT, *options, "--partition=work", "--json"))["job"]
     wait_for(lambda: raylets(home), 200)["127.0.0.1"].kill()
-    assert "Ray cannot go on" in on_login_node("job", "follow", job, code=1)
+    assert "its raylet ended with code -9" in on_login_node("job", "follow", job, code=1)
     assert on_login_node("job", "status", job) == "failed\n"
 
 
