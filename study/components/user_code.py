@@ -2,14 +2,14 @@
 
 import importlib
 import importlib.util
-import site
 import sys
 import sysconfig
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.machinery import NamespaceLoader
 from pathlib import Path
 from types import ModuleType
 
@@ -33,13 +33,17 @@ class UserCode:
     """Differs between commands, so that no module, and nothing that one has read, outlives its command."""
 
 
-class _Imported:
-    """What users' code has added to this process."""
+@dataclass
+class _Imports:
+    """What users' code has added to this process, for the next command to take away."""
 
-    lock = threading.RLock()
-    command = ""
-    modules: set[str] = set()  # noqa: RUF012
-    folders: set[str] = set()  # noqa: RUF012
+    command: str = ""
+    modules: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
+
+
+_imports, _lock = _Imports(), threading.RLock()
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 def import_user_module(code: UserCode, sources: Snapshot, scratch: Path | None = None) -> ModuleType:
@@ -60,16 +64,16 @@ def _module_slot(code: UserCode) -> list[ModuleType]:
 
 def _import(code: UserCode, root: Path) -> ModuleType:
     with running_user_code():
-        if _Imported.command != code.command:
+        if _imports.command != code.command:
             _forget_imports()
-            _Imported.command = code.command
+            _imports.command = code.command
         for name, path in code.paths:
-            if name not in _Imported.modules:
+            if name not in _imports.modules:
                 _make_way(name, root / path)
-        _Imported.modules |= {name for name, _ in code.paths}
+        _imports.modules |= {name for name, _ in code.paths}
         if str(root) not in sys.path:  # last, for imports inside functions: there it can hide nothing
             sys.path.append(str(root))
-            _Imported.folders.add(str(root))
+            _imports.folders.add(str(root))
         importlib.invalidate_caches()
         sys.path.insert(0, str(root))
         try:
@@ -79,50 +83,62 @@ def _import(code: UserCode, root: Path) -> ModuleType:
 
 
 def _make_way(name: str, file: Path) -> None:
-    """Drop an earlier import of the module, and its bytecode, which can miss a quick edit."""
-    if name in sys.modules and _file_of(name) != file and _is_installed(name):
+    if _place_of(name) not in (None, file) and _is_installed(name):
         raise ImportError(f"{file.name} has the name of the installed module {name}; rename it")
-    sys.modules.pop(name, None)
-    with suppress(OSError):
-        Path(importlib.util.cache_from_source(str(file))).unlink()
+    _drop(name, file)
 
 
 def _forget_imports() -> None:
-    for name in _Imported.modules:
-        sys.modules.pop(name, None)
-    sys.path[:] = [folder for folder in sys.path if folder not in _Imported.folders]
-    _Imported.modules, _Imported.folders = set(), set()
+    for name in _imports.modules:
+        _drop(name, _place_of(name))
+    sys.path[:] = [folder for folder in sys.path if folder not in _imports.folders]
+    _imports.modules, _imports.folders = set(), set()
+
+
+def _drop(name: str, file: Path | None) -> None:
+    """Forget a module and its bytecode, which Python would keep after an edit within the same second."""
+    package, _, attribute = name.rpartition(".")
+    if (module := sys.modules.pop(name, None)) and getattr(
+        sys.modules.get(package), attribute, None
+    ) is module:
+        delattr(sys.modules[package], attribute)
+    if file:
+        with suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
 
 
 @contextmanager
 def running_user_code() -> Iterator[None]:
-    """Notes the user's modules that the block imports, wherever they lie, for the next command to drop."""
-    with _Imported.lock:
+    """Notes the user's modules that the block imports, wherever they lie. One thread runs it at a time."""
+    with _lock:
         before = set(sys.modules)
         try:
             yield
         finally:
-            _Imported.modules |= {name for name in set(sys.modules) - before if _is_users(name)}
+            new = {name: place for name in set(sys.modules) - before if (place := _place_of(name))}
+            # A package with native modules cannot be imported twice, so it stays.
+            native = {
+                name.partition(".")[0] for name, place in new.items() if place.suffix in (".so", ".pyd")
+            }
+            _imports.modules |= {
+                name for name in new if name.partition(".")[0] not in native and not _is_installed(name)
+            }
 
 
-def _file_of(name: str) -> Path | None:
-    file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
-    return Path(file) if isinstance(file, str) else None
-
-
-def _is_users(name: str) -> bool:
-    """Native modules cannot be imported twice, so they stay."""
-    file = _file_of(name)
-    return bool(file and file.is_absolute() and file.suffix == ".py" and not _is_installed(name))
+def _place_of(name: str) -> Path | None:
+    """The file of an imported module, or the folder of a package that has no `__init__.py`."""
+    attributes = getattr(sys.modules.get(name), "__dict__", {})
+    place = attributes.get("__file__")
+    if place is None and isinstance(attributes.get("__loader__"), NamespaceLoader):
+        with suppress(KeyError):  # its parent has been dropped
+            place = next(iter(attributes["__path__"]), None)
+    return Path(place) if isinstance(place, str) and Path(place).is_absolute() else None
 
 
 def _is_installed(name: str) -> bool:
-    return name.partition(".")[0] in OWN_PACKAGES or is_library(_file_of(name) or Path())
-
-
-_LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+    return name.partition(".")[0] in OWN_PACKAGES or is_library(_place_of(name) or Path())
 
 
 def is_library(file: Path) -> bool:
     """Whether the file belongs to Python or to an installed package."""
-    return any(file.is_relative_to(folder) for folder in _LIBRARIES)
+    return file.is_relative_to(_STANDARD_LIBRARY) or bool({"site-packages", "dist-packages"} & {*file.parts})

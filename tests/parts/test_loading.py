@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -7,10 +6,10 @@ import fsr_core
 import study
 from study.components.loader import Loader
 from study.config.catalog import find
-from tests.user import INLINE, VEILED, fsr, fsr_json
+from tests.parts.pages import blocks
+from tests.user import INLINE, VEILED, fsr
 
-PAGE = (Path(__file__).parents[2] / "docs/methods/your-own.md").read_text()
-SOURCE, CONFIG = (re.search(f"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1] for kind in ("python", "yaml"))
+SOURCE, CONFIG = (blocks("ridge", kind)[0] for kind in ("python", "yaml"))
 
 
 @pytest.fixture
@@ -19,15 +18,6 @@ def project(home):
     (home / "project/ridge.py").write_text(SOURCE)
     (home / "project/ridge.yaml").write_text(CONFIG)
     return home / "project"
-
-
-def test_the_documented_example_sweeps_on_ray_and_reproduces(project):
-    summary = fsr_json("sweep", "project/ridge.yaml", "search.trials=6")
-    assert summary["trials"]["complete"] == 6 and "method.penalty" in summary["best"]["params"]
-    assert summary["scores"]["method"]["psnr"] > summary["scores"]["bicubic"]["psnr"]
-    Path("best.yaml").write_text(fsr("best", "ridge").stdout)
-    assert study.run("best.yaml").summary["config"]["method"]["name"] == "ridge:Ridge"
-    assert study.reproduce("ridge").match
 
 
 def test_a_method_may_lie_in_the_checkout_beside_fsr_itself(project):
