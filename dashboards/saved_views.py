@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import time
 import zlib
 from collections import Counter
@@ -63,9 +64,9 @@ def single_run_views(runs: list[LoggedRun]) -> list[View]:
     """The columns are the params that vary among the `runs`."""
     values = Counter(key for key, _ in {item for run in runs for item in run.params.items()})
     varying = sorted(key for key, count in values.items() if count > 1 and not key.endswith(".name"))
-    scored = {name.removesuffix("_low") for run in runs for name in run.metrics if name.endswith("_low")}
-    controls = sorted(name for name in scored if name.endswith(f".{RATE}"))
-    others = sorted(name for name in scored if "." not in name and name != RATE)
+    logged = sorted({name for run in runs for name in run.metrics})
+    controls = [name for name in logged if name.endswith(f".{RATE}")]
+    others = [name for name in logged if not re.fullmatch(rf".*\..*|.*seconds|{RATE}(_low|_high)?", name)]
     return [_view("runs", varying=varying, controls=controls, others=others, quality=PICTURE_QUALITY)]
 
 

@@ -12,6 +12,7 @@ from study.evaluation.problem import Problem
 from study.evaluation.provenance import Provenance
 from study.evaluation.scorecard import OWN
 from study.formats import STUDY_FORMAT
+from study.metrics.description import RATE
 from study.tables import as_csv
 from study.tracking.tracker import RunRecord
 
@@ -44,7 +45,12 @@ def recorded_provenance(tags: Mapping[str, str]) -> Provenance:
 
 
 def measured(score: Mapping[str, float | None], prefix: str = "") -> dict[str, float]:
-    return {prefix + name: value for name, value in score.items() if value is not None}
+    """Of the intervals, only the rate's: MLflow's Compare page lists metrics by name, seven at a time."""
+    return {
+        prefix + name: value
+        for name, value in score.items()
+        if value is not None and (not name.endswith(("_low", "_high")) or name.rpartition("_")[0] == RATE)
+    }
 
 
 def run_record(
@@ -67,7 +73,8 @@ def run_record(
     params = {name: value for name, value in settings.items() if value is not None} | (params or {})
     files = {CONFIG_FILE: json.dumps(tree, indent=2).encode()} | (files or {})
     if sheet:
-        files |= {SHEET_FILE: sheet, f"{_IMAGE}+compressed.png": sheet}  # the grid shows the second
+        # The image grid shows the second, and the Compare page lists only files outside any folder.
+        files |= dict.fromkeys((SHEET_FILE, f"{_IMAGE}+compressed.png", f"{IMAGE_KEY}.png"), sheet)
         tags = tags | {"mlflow.loggedImages": "True"}
     return RunRecord(key, name, params, metrics, tags, files, **timing)
 
