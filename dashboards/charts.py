@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from study.results.phrases import printable
+from dashboards.names import em_width, short_names
+from dashboards.names import short as short
 
 HALF, FULL = 5.0, 10.2
 """Widths in inches, on a page of two columns."""
@@ -75,23 +76,30 @@ def canvas(width: float = HALF, height: float = 3.4, **labels: Any) -> tuple[Fig
     return figure, figure.add_subplot(**labels)
 
 
-def short(name: object, most: int = 28) -> str:
-    text = printable(str(name))
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) + 1 :]}"
-
-
 def label(name: str) -> str:
-    """A user's name for the legend, from which a leading underscore would hide it."""
-    return f" {short(name, 24)}"
+    """A user's name for `legend`. A leading underscore would hide it."""
+    return f" {name}"
 
 
 def legend(figure: Figure, axes: Sequence[Axes], columns: int = 3) -> None:
-    """Below the figure, naming each label once."""
+    """Below the figure, which grows to hold it. Each label is named once, in at most `columns` columns."""
     named = {
         text: mark for each in axes for mark, text in zip(*each.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(named.values(), named.keys(), loc="outside lower center", ncols=columns, columnspacing=1.2)
+    texts = short_names((text.removeprefix(" ") for text in named), 48)
+    columns = max(1, min(columns, int(figure.get_figwidth() / (inches(texts) + 0.5))))
+    figure.set_figheight(figure.get_figheight() + 0.19 * max(-(-len(texts) // columns) - 2, 0))
+    figure.legend(
+        named.values(), [*map(label, texts)], loc="outside lower center", ncols=columns, columnspacing=1.2
+    )
+
+
+def inches(texts: Iterable[str]) -> float:
+    """About the length of the longest."""
+    return 1.1 * max(map(em_width, texts), default=0) * _STYLE["font.size"] / 72
 
 
 def look(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+    """The colours repeat after eight, and then with other markers."""
+    marker = MARKERS[(number + number // len(COLOURS)) % len(MARKERS)]
+    return {"color": COLOURS[number % len(COLOURS)], "marker": marker}

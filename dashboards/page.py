@@ -3,6 +3,8 @@
 import base64
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -37,7 +39,7 @@ class Chapter:
 
     title: str
     folder: str
-    """Where its exports go, in a report of several chapters."""
+    """What its downloads start with, and where its exports go in a report of several chapters."""
     answer: str
     warnings: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
@@ -51,6 +53,15 @@ class Chapter:
 
 
 def render(chapters: list[Chapter]) -> str:
+    return fill("report.html", chapters=chapters)
+
+
+def fill(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(version=__version__, **values)
+
+
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("dashboards"),
         autoescape=True,
@@ -60,7 +71,7 @@ def render(chapters: list[Chapter]) -> str:
     )
     templates.filters["embedded"] = _embedded
     templates.filters["kind"] = lambda content: type(content).__name__
-    return templates.get_template("report.html").render(chapters=chapters, version=__version__)
+    return templates
 
 
 def _embedded(content: bytes, name: str) -> str:

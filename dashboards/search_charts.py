@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from dashboards.charts import FULL, HALF, Chart, canvas, label, legend, look, short
+from dashboards.charts import FULL, HALF, Chart, canvas, label, legend, look
+from dashboards.names import short, short_names
 from study.config.axis import Axis
 from study.names import slug
 from study.search.importance import importances
@@ -65,7 +66,7 @@ class SearchCharts:
             places, widths = len(names) + np.arange(len(found)), [100 * share for share in found.values()]
             bars = plot.barh(places, widths, 0.7, color=look(number)["color"], label=label(method))
             plot.bar_label(bars, fmt="%.0f", padding=3)
-            names += [short(name) for name in found]
+            names += short_names(found)
         plot.set_yticks(range(count), names)
         plot.yaxis.grid(False)
         plot.invert_yaxis()
@@ -132,7 +133,7 @@ class SearchCharts:
         self._scatter(plot, place, alpha)
         plot.set_xlabel(short(axis.name, 34))
         if not axis.is_numeric:
-            names = [short(choice, 14) for choice in axis.ends]
+            names = short_names(axis.ends, 14)
             slanted: Any = {"rotation": 30, "ha": "right"} if len(names) * max(map(len, names)) > 30 else {}
             plot.set_xticks(range(len(names)), names, **slanted)
             plot.set_xlim(-0.5, len(names) - 0.5)

@@ -1,7 +1,5 @@
 """One study's chapter of the report."""
 
-from collections import Counter
-
 import numpy as np
 from natsort import natsorted
 
@@ -14,6 +12,7 @@ from study.config.yaml_text import render
 from study.evaluation.scorecard import Scorecard
 from study.names import slug
 from study.results.best_config import best_config
+from study.results.failures import failure_causes
 from study.results.phrases import counted, percent, plain
 from study.results.study_findings import study_findings
 from study.results.summaries import ranking, trial_row
@@ -32,14 +31,14 @@ def study_chapter(record: StudyRecord, pictures: dict[str, bytes], commands: str
     if record.best:
         sections["Faces"] = _faces(record, pictures)
         sections["The search, on validation"] = _search(record)
-    sections["Failed trials"] = _failures(record)
+    sections["Failed trials"] = failures(record)
     if card:
         sections["People and conditions"] = _groups(card)
     if record.best:
         config = render(best_config(record))
         sections["Reproduce"] = [Exhibit("Commands", commands), Exhibit("Its config", config, folded=True)]
     answer, *findings = study_findings(record)
-    facts = _setting(record) | {one.topic.capitalize(): one.text for one in findings if not one.is_warning}
+    facts = setting(record) | {one.topic.capitalize(): one.text for one in findings if not one.is_warning}
     return Chapter(
         record.name,
         slug(record.name),
@@ -50,7 +49,7 @@ def study_chapter(record: StudyRecord, pictures: dict[str, bytes], commands: str
     )
 
 
-def _setting(record: StudyRecord) -> dict[str, str]:
+def setting(record: StudyRecord) -> dict[str, str]:
     """What was chosen, and what was fixed for the study, by heading."""
     data, camera, search = (record.config[key] for key in ("data", "camera", "search"))
     paths = data.get("path") or "the embedded ORL faces"
@@ -173,15 +172,15 @@ def _search(record: StudyRecord) -> list[Exhibit]:
     return exhibits
 
 
-def _failures(record: StudyRecord) -> list[Exhibit]:
-    failed = [trial for trial in record.trials if trial.state == "failed"]
-    first = {trial.reason: trial.number for trial in reversed(failed)}
+def failures(record: StudyRecord) -> list[Exhibit]:
     rows: list[Row] = [
-        {"trials": count, "first": first[reason], "reason": reason}
-        for reason, count in Counter(trial.reason for trial in failed).most_common()
+        {"trials": len(trials), "first": trials[0].number, "reason": trials[0].reason}
+        for trials in failure_causes(record.trials)
     ]
     table = Table("failures", [column("trials"), column("the first", "first"), column("reason")], rows)
-    return [Exhibit(f"Why {counted(len(failed), 'trial')} failed", table)] if failed else []
+    title = f"Why {counted(record.counts['failed'], 'trial')} failed"
+    caption = "Reasons that differ only in their numbers count as one, and the first trial's is shown."
+    return [Exhibit(title, table, caption)] if rows else []
 
 
 def rates_by(card: Scorecard, key: str) -> list[Row]:
@@ -205,8 +204,10 @@ def _groups(card: Scorecard) -> list[Exhibit]:
             caption = "The winner's hardest first."
         if len(rows) > MOST_GROUPS:
             caption += f" The {MOST_GROUPS} hardest of {len(rows):,} are drawn."
-        rates = [column(f"{title} (%)", name, show=percent) for name, title in _labels(card).items()]
-        table = Table(f"by-{key}", [column(key), column("probes"), *rates], rows)
-        exhibits.append(Exhibit(f"Rate by {key}", group_chart(key, rows, _labels(card)), caption))
+        labels = _labels(card)
+        rates = [column(f"{title} (%)", title, show=percent) for title in labels.values()]
+        labelled: list[Row] = [{labels.get(name, name): value for name, value in r.items()} for r in rows]
+        table = Table(f"by-{key}", [column(key), column("probes"), *rates], labelled)
+        exhibits.append(Exhibit(f"Rate by {key}", group_chart(key, rows, labels), caption))
         exhibits.append(Exhibit(f"Every {key}, as a table", table, folded=True))
     return exhibits

@@ -1,37 +1,21 @@
 """A table once, and from it the cells of a page, CSV and LaTeX."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from dashboards.latex import tabulars
+from dashboards.names import em_width
 from study.metrics.description import RATE, MetricDescription
 from study.results import phrases
 from study.results.phrases import p_value, percent, plain
 from study.tables import as_csv
 
 Row = Mapping[str, Any]
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
-    "`": r"\textasciigrave{}",
-    "[": "{[}",  # after the end of a row, these two would be its arguments
-    "*": "{*}",
-    "−": "$-$",
-}
 
 
 def points(difference: float) -> str:
     return phrases.points(difference).replace("-", "−")
-
-
-def latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
 
 
 @dataclass(frozen=True)
@@ -88,14 +72,16 @@ class Table:
         shown = self.shown
         return [[column.cell(row) for column in shown] for row in self.rows]
 
-    def files(self) -> dict[str, bytes]:
-        return {f"{self.name}.csv": as_csv(self.rows).encode(), f"{self.name}.tex": self._latex().encode()}
+    @property
+    def least_width(self) -> float:
+        """In em, once every cell of text has wrapped."""
+        columns = zip(self.shown, self.numeric, strict=True)
+        return sum(1 + self._least_width(column, is_numeric) for column, is_numeric in columns)
 
-    def _latex(self) -> str:
-        head, *body = (
-            " & ".join(map(latex, cells)) + r" \\" for cells in ([c.title for c in self.shown], *self.cells)
-        )
-        alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
-        needs = r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}."
-        lines = [needs, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    def _least_width(self, column: Column, is_numeric: bool) -> float:
+        widest = max(em_width(column.cell(row)) for row in self.rows)
+        return max([widest if is_numeric else min(widest, 8), *map(em_width, column.title.split())])
+
+    def files(self) -> dict[str, bytes]:
+        latex = tabulars([column.title for column in self.shown], self.cells, self.numeric)
+        return {f"{self.name}.csv": as_csv(self.rows).encode(), f"{self.name}.tex": latex.encode()}

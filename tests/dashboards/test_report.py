@@ -20,6 +20,7 @@ from study.names import slug
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 from tests.dashboards.studies import CONDITIONS, ODD, PEOPLE
+from tests.dashboards.tex import typeset
 from tests.user import fsr_json
 
 
@@ -69,8 +70,9 @@ def test_every_figure_and_table_is_exported(everything):
 def test_the_groups_rates_add_up_to_the_score_over_all_splits(everything, record, group):
     rows, result = rows_of(everything[1], ODD, f"by-{group}"), record(ODD).result
     assert sum(int(row["probes"]) for row in rows) == len(result.ranks["method"])
+    assert "winner" in rows[0] and not {"method", "start"} & rows[0].keys()
     for name in result.ranks:
-        hits = sum(int(row["probes"]) * float(row[name]) for row in rows)
+        hits = sum(int(row["probes"]) * float(row[result.label(name)]) for row in rows)
         assert hits / len(result.ranks[name]) == pytest.approx(result.scores[name]["rate"])
 
 
@@ -81,14 +83,9 @@ def test_names_stay_text_in_csv_and_svg(everything):
         assert {*ElementTree.parse(folder / slug(ODD) / f"by-{group}.svg").getroot().itertext()} > {*names}
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex with booktabs")
-def test_every_latex_table_compiles(everything, tmp_path):
-    tables = "\n\n".join(path.read_text() for path in everything[1].rglob("*.tex"))
-    preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[T1]{fontenc}\begin{document}"
-    (tmp_path / "all.tex").write_text(f"{preamble}\n{tables}\n\\end{{document}}")
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-output-format=dvi", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == 0, done.stdout[-1000:]
+def test_every_latex_table_fits_an_a4_page(everything, tmp_path):
+    text = typeset([path.read_text() for path in everything[1].rglob("*.tex")], tmp_path)
+    assert "no clear difference" in text and "O’Neil & Søn" in text
 
 
 def test_studies_are_paired_only_on_the_same_probes(everything, record):
@@ -153,6 +150,7 @@ def test_bad_requests_are_refused_before_anything_is_written(workspace, tmp_path
         ([], {}, "at least one"),
         (["small", "smal"], {}, "no study smal"),
         (["small"], {"out": tmp_path}, "is a folder"),
+        (["small"], {"out": tmp_path / "z.pdf"}, "as HTML only"),
         (["small"], {"export": workspace / "fsr.json"}, "need a folder"),
     ):
         with pytest.raises(InputError, match=cause):
@@ -178,3 +176,41 @@ def test_the_report_works_alone_in_a_browser(page, everything, workspace, tmp_pa
     with page.expect_download() as download:
         odd.get_by_role("link", name="scores.csv").click()
     assert download.value.path().read_bytes() == (folder / slug(ODD) / "scores.csv").read_bytes()
+    names = page.locator("a[download]").evaluate_all("all => all.map(link => link.download)")
+    assert len(set(names)) == len(names) and "small-scores.csv" in names
+
+
+def test_on_a_phone_every_number_is_in_sight_and_figures_can_be_read(page, everything):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((everything[1] / "all.html").as_uri())
+    page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    ends = page.locator("td, pre").evaluate_all("all => all.map(one => one.getBoundingClientRect().right)")
+    assert len(ends) > 500 and max(ends) <= 390
+    zooms = page.locator(".chart img").evaluate_all("all => all.map(one => one.width / one.naturalWidth)")
+    assert min(zooms) * 12 >= 9  # the figures' type is 9 pt, or 12 px
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
+def test_in_print_no_column_command_or_folded_table_is_lost(page, workspace, tmp_path):
+    page.goto(study.report("small", workspace=workspace, out=tmp_path / "r.html").path.as_uri())
+    page.pdf(path=tmp_path / "r.pdf", format="A4")
+    printed = "".join(
+        subprocess.check_output(["pdftotext", "-raw", tmp_path / "r.pdf", "-"], text=True).split()
+    )
+    for text in page.locator("tbody tr").evaluate_all(
+        "all => all.flatMap(row => [...row.cells].map(c => c.textContent))"
+    ):
+        assert "".join(text.split()) in printed
+    for line in "\n".join(page.locator("pre").all_text_contents()).splitlines():
+        assert "".join(line.split()) in printed
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 703, "height": 1000})  # A4 within its margins
+    assert page.evaluate("document.documentElement.scrollWidth") == 703
+
+
+def test_the_most_confused_probes_come_from_every_split(record):
+    card = record(ODD).result
+    assert {card.probes["repeat"][at] for at in card.mistakes} == {0, 1}
+    wrong = [at for at, rank in enumerate(card.ranks["method"]) if rank > 1]
+    assert card.mistakes[0] == min(wrong, key=card.probes["margin"].__getitem__)
