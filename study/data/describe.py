@@ -54,13 +54,14 @@ def contact_sheet(faces: Faces) -> Image.Image:
     height, width = (max(1, round(side * _TILE / max(faces.shape))) for side in faces.shape)
     left = int(max(map(font.getlength, names))) + 2 * _MARGIN
     columns = min(_MOST_IMAGES, max(map(len, rows)))
-    sheet = Image.new("L", (left + columns * (width + _GAP), len(rows) * (height + _GAP)), 255)
+    mode = "L" if faces.color is None else "RGB"
+    sheet = Image.new(mode, (left + columns * (width + _GAP), len(rows) * (height + _GAP)), "white")
     draw = ImageDraw.Draw(sheet)
     for place, (name, row) in enumerate(zip(names, rows, strict=True)):
         top = place * (height + _GAP)
         draw.text((_MARGIN, top + height // 2), name, fill=0, font=font, anchor="lm")
         for column, index in enumerate(_spread(row, _MOST_IMAGES)):
-            tile = Image.fromarray(resized(faces.pixels[index, 0], (height, width)))
+            tile = Image.fromarray(resized(faces.pictures[index, 0], (height, width)))
             sheet.paste(tile, (left + column * (width + _GAP), top))
     return sheet
 

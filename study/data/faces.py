@@ -40,6 +40,13 @@ class Faces:
     """A digest of the stills that were resized, as they were before: shrinking can hide a changed pixel."""
     clips: tuple[str, ...] | None = None
     """The source of the clip that each sample was cut from, and "" for a still. None without clips."""
+    color: np.ndarray | None = None
+    """With `data.color`: uint8 RGB `[samples, frames, height, width, 3]`, of which `pixels` is the luma."""
+
+    @property
+    def pictures(self) -> np.ndarray:
+        """In colour if there is any."""
+        return self.pixels if self.color is None else self.color
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -48,7 +55,7 @@ class Faces:
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of pixels and grouping: the same for any packaging of the same faces."""
-        digest = hashlib.sha256(np.array([*self.pixels.shape, *self.labels], "<i8").tobytes())
-        digest.update(np.ascontiguousarray(self.pixels).data)
+        digest = hashlib.sha256(np.array([*self.pictures.shape, *self.labels], "<i8").tobytes())
+        digest.update(np.ascontiguousarray(self.pictures).data)
         digest.update(self.originals.encode())
         return digest.hexdigest()

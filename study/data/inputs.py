@@ -11,12 +11,12 @@ from study.data.paths import File, expand, naming_unreadable_files
 from study.data.pictures.files import as_clips, find_pictures
 from study.data.pictures.reader import PictureReader
 from study.data.pictures.video import is_video
-from study.data.pixels import resized
+from study.data.pixels import in_rgb, resized
 from study.errors import InputError
 
 
 class Inputs(list[tuple[str, np.ndarray]]):
-    """Pairs of a source's name and its uint8 `[frames, height, width]`."""
+    """Pairs of a source's name and its uint8 `[frames, height, width]`, in colour with a last axis of 3."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,21 +28,26 @@ class Inputs(list[tuple[str, np.ndarray]]):
 
 @naming_unreadable_files()
 def read_inputs(
-    paths: Iterable[Path | str], frames: int, shape: tuple[int, int], *, clips: bool = False
+    paths: Iterable[Path | str],
+    frames: int,
+    shape: tuple[int, int],
+    *,
+    clips: bool = False,
+    color: bool = False,
 ) -> Inputs:
     """An image is a sequence of one frame, and a clip gives runs of up to `frames`, named `clip:1-16`.
 
     A folder stands for the pictures in it, at any depth. With `clips`, each folder's images are one clip.
     """
-    inputs, loaded, reader = Inputs(), 0, PictureReader()
+    inputs, loaded, reader = Inputs(), 0, PictureReader(color=color)
     sources = [(source, reader.frames_of(files)) for source, files in _sources(paths, clips, inputs.notes)]
     for source, read in sources:
         clip, sizes = [], set()
         for frame in read():
-            loaded += shape[0] * shape[1]
+            loaded += shape[0] * shape[1] * (3 if color else 1)
             limits.LOADED_BYTES.check(loaded, "The input")
-            sizes.add(frame.shape)
-            clip.append(resized(frame, shape))
+            sizes.add(frame.shape[:2])
+            clip.append(in_rgb(resized(frame, shape)) if color else resized(frame, shape))
         if sizes != {shape}:
             inputs.resized.append(str(source))
         for start in range(0, len(clip), frames):

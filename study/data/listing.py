@@ -18,7 +18,7 @@ class Entry:
     person: str
     source: str
     read: Callable[[], Iterable[np.ndarray]]
-    """Its frames, each uint8 `[height, width]`."""
+    """Its frames, each uint8 `[height, width]` or, with `data.color`, perhaps `[height, width, 3]`."""
     is_clip: bool = False
     condition: str | None = None
     split: str | None = None

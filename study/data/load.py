@@ -1,6 +1,7 @@
 """From the `data` section of a config to faces."""
 
 import hashlib
+import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from functools import partial
 
 import numpy as np
 
+from fsr_core.color import luma
 from study.data import limits
 from study.data.faces import Faces, fingerprint
 from study.data.listing import Entry, natural_key, some
 from study.data.options import DataOptions
 from study.data.paths import naming_unreadable_files
 from study.data.pictures.reader import PictureReader
-from study.data.pixels import resized
+from study.data.pixels import in_rgb, resized, to_bytes
 from study.data.sources import list_sources
 from study.data.subset import choose_images, choose_people
 from study.errors import InputError
@@ -26,7 +28,7 @@ _BLACK, _DARK = 16, 64  # the brightest pixels of 12 and of 14 bits in a 16-bit 
 @naming_unreadable_files()
 def load(options: DataOptions, frames: int = 1) -> Faces:
     """Read faces. Clips are cut into runs of `frames` that do not overlap, each one sample."""
-    reader = PictureReader()
+    reader = PictureReader(color=bool(options.color))
     listing = list_sources(options, reader)
     notes = listing.notes
     samples = _cut_clips(_by_person(listing.entries, options), frames, options.size, notes)
@@ -43,7 +45,12 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
             f"{next(s.source for s in kept if not s.split)} has no split, though other images do."
         )
     length = frames if any(sample.is_clip for sample in kept) else 1
-    pixels, fingerprints, shapes = _read(kept, length, options.size)
+    pixels, fingerprints, shapes = _read(kept, length, options.size, bool(options.color))
+    color = pixels if options.color else None
+    if color is not None:
+        pixels = np.array([to_bytes(luma(sample)) for sample in color])
+        if all((color[..., channel] == pixels).all() for channel in range(3)):
+            notes.append("data.color is set, but every face is grey.")
     notes += [*reader.notes, *_check_brightness(pixels), *_note_squashed(kept, shapes, pixels.shape[2:])]
     of_resized = [
         bytes.fromhex(stored)
@@ -62,6 +69,7 @@ def load(options: DataOptions, frames: int = 1) -> Faces:
         notes=tuple(notes),
         originals=hashlib.sha256(b"".join(of_resized)).hexdigest() if of_resized else "",
         clips=tuple(sample.clip for sample in kept) if any(sample.clip for sample in kept) else None,
+        color=color,
     )
 
 
@@ -85,7 +93,7 @@ def _cut_clips(
             continue
         clip, originals = [], []
         for frame in entry.read():
-            originals.append((fingerprint(frame), frame.shape))
+            originals.append((fingerprint(frame), frame.shape[:2]))
             clip.append(resized(frame, size))
             loaded += clip[-1].size
             limits.LOADED_BYTES.check(loaded, "The data")
@@ -111,23 +119,25 @@ def _positions(samples: list[Entry]) -> np.ndarray:
 
 
 def _read(
-    samples: list[Entry], frames: int, size: tuple[int, int] | None
+    samples: list[Entry], frames: int, size: tuple[int, int] | None, color: bool
 ) -> tuple[np.ndarray, tuple[str, ...], tuple[tuple[int, ...], ...]]:
-    """`Faces.pixels`, and the fingerprint and shape of each still as it was stored."""
+    """`Faces.pictures`, and the fingerprint and shape of each still as it was stored."""
     originals = []
-    height, width = size or next(iter(samples[0].read())).shape
-    limits.LOADED_BYTES.check(len(samples) * frames * height * width, "The data")
-    pixels = np.empty((len(samples), frames, height, width), np.uint8)
+    height, width = size or next(iter(samples[0].read())).shape[:2]
+    shape = (len(samples), frames, height, width, *([3] if color else []))
+    limits.LOADED_BYTES.check(math.prod(shape), "The data")
+    pixels = np.empty(shape, np.uint8)
     for row, sample in zip(pixels, samples, strict=True):
         stored = list(sample.read())
         for frame in stored:
-            if size is None and frame.shape != (height, width):
+            if size is None and frame.shape[:2] != (height, width):
                 raise InputError(
                     f"The images differ in size: {samples[0].source} is {height}×{width} and {sample.source} "
                     f"is {frame.shape[0]}×{frame.shape[1]}. Set data.size, as in data.size=[64,64]."
                 )
-        row[:] = [resized(frame, size) for frame in stored]  # a still repeats
-        originals.append(sample.original or (fingerprint(stored[0]), stored[0].shape))
+        fitted = [resized(frame, size) for frame in stored]
+        row[:] = list(map(in_rgb, fitted)) if color else fitted  # a still repeats
+        originals.append(sample.original or (fingerprint(stored[0]), stored[0].shape[:2]))
     fingerprints, shapes = zip(*originals, strict=True)
     return pixels, fingerprints, shapes
 

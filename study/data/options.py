@@ -84,6 +84,8 @@ class DataOptions(Layout):
     """How it is stored, where its files do not say."""
     size: tuple[int, int] | None = None
     """Height and width that every face is resized to."""
+    color: bool | None = None
+    """Whether faces keep their colour."""
     subjects: int | tuple[str, ...] | None = None
     """The first so many people, or their names."""
     images: int | tuple[int | str, ...] | None = None

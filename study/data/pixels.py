@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from fsr_core.color import as_rgb
 from fsr_core.interpolation import resize_matrix, separable
 from study.data.listing import some
 from study.errors import InputError
@@ -57,11 +58,17 @@ def to_bytes(values: np.ndarray, white: int = 255) -> np.ndarray:
 
 
 def resized(image: np.ndarray, size: tuple[int, int] | None) -> np.ndarray:
-    """Antialiased bicubic resampling of one image."""
-    if size is None or image.shape == size:
+    """Antialiased bicubic resampling of one image, grey or RGB."""
+    if size is None or image.shape[:2] == size:
         return image
+    if image.ndim == 3:
+        return np.dstack([resized(image[..., channel], size) for channel in range(3)])
     rows, columns = map(_exact_weights, image.shape, size)
     return to_bytes(separable(rows, image.astype(float), columns))
+
+
+def in_rgb(image: np.ndarray) -> np.ndarray:
+    return as_rgb(image) if image.ndim == 2 else image
 
 
 @lru_cache(maxsize=64)

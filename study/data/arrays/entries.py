@@ -1,4 +1,4 @@
-"""From array files to upright grey faces."""
+"""From array files to upright faces."""
 
 import math
 from functools import partial
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fsr_core.color import THOUSANDTHS
 from study.data import limits
 from study.data.arrays.choice import choose_readings
 from study.data.arrays.readings import Reading
@@ -16,7 +17,6 @@ from study.data.paths import File
 from study.data.pixels import to_bytes, white_level
 from study.errors import InputError
 
-_LUMA = np.array([299.0, 587.0, 114.0])  # in thousandths, which keeps the sums exact
 _DOUBT = "The faces look {}: check the contact sheet, and try {}."
 
 
@@ -47,10 +47,10 @@ def list_arrays(paths: list[File], options: DataOptions) -> Listing:
         note for reading in readings.values() if reading.is_grid for note in _check_grid(reading, options)
     ]
     owners = [(person, part) for part, reading in readings.items() for person in reading.people]
-    greys = _upright_greys(faces, white, options, is_matlab, what, notes)
+    upright = _upright(faces, white, options, is_matlab, what, notes)
     entries = [
         Entry(person, f"{name}:{number}", partial(iter, [face]), split=part)
-        for number, ((person, part), face) in enumerate(zip(owners, greys, strict=True), 1)
+        for number, ((person, part), face) in enumerate(zip(owners, upright, strict=True), 1)
     ]
     return Listing(entries, notes)
 
@@ -71,7 +71,7 @@ def _check_grid(reading: Reading, options: DataOptions) -> list[str]:
     )
 
 
-def _upright_greys(
+def _upright(
     faces: list[np.ndarray], white: int, options: DataOptions, is_matlab: bool, what: str, notes: list[str]
 ) -> list[np.ndarray]:
     remedy: str | None = f"data.transpose={str(not options.transpose).lower()}"
@@ -82,14 +82,15 @@ def _upright_greys(
         if faces[0].shape != likeliest:
             notes.append(_DOUBT.format("sheared", f"data.shape={list(likeliest)}"))
             remedy = None
-    faces = [_grey(face.swapaxes(0, 1) if options.transpose else face, white) for face in faces]
-    if remedy and _look_sideways(faces):
+    faces = [face.swapaxes(0, 1) if options.transpose else face for face in faces]
+    greys = [_grey(face, white) for face in faces]
+    if remedy and _look_sideways(greys):
         notes.append(_DOUBT.format("sideways", remedy))
-    return faces
+    return [to_bytes(face, white) for face in faces] if options.color else greys
 
 
 def _grey(face: np.ndarray, white: int) -> np.ndarray:
-    return to_bytes(face @ _LUMA / 1000 if face.ndim == 3 else face, white)
+    return to_bytes(face @ THOUSANDTHS.astype(float) / 1000 if face.ndim == 3 else face, white)
 
 
 def _unflatten(

@@ -41,8 +41,11 @@ def is_image(path: File) -> bool:
     return path.suffix.lower() in SUFFIXES or bool(_SIGNATURE.match(head(path, 12)))
 
 
-def read_image(path: File) -> np.ndarray:
-    """Upright grey `[height, width]`: uint8, or as stored if it has more bits. Alpha is ignored."""
+def read_image(path: File, color: bool = False) -> np.ndarray:
+    """Upright grey `[height, width]`: uint8, or as stored if it has more bits. Alpha is ignored.
+
+    With `color`, an 8-bit image is RGB `[height, width, 3]`.
+    """
     try:
         if path.suffix.lower() in UNREADABLE:
             raise UnidentifiedImageError
@@ -54,7 +57,7 @@ def read_image(path: File) -> np.ndarray:
                 _check_line_ends(path)
             ImageOps.exif_transpose(image, in_place=True)
             if not image.mode.startswith(("I", "F")):
-                return np.asarray(image.convert("L"))
+                return np.asarray(image.convert("RGB" if color else "L"))
             values = np.asarray(image, np.float32 if image.mode == "F" else np.int32)
             # Pillow undoes a TIFF's white-is-zero only up to 8 bits.
             is_inverted = image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0

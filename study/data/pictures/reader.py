@@ -16,7 +16,8 @@ from study.errors import InputError
 class PictureReader:
     """Name all of a set's files with `frames_of` before reading any."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, color: bool = False) -> None:
+        self._color = color
         self._files: dict[File, None] = {}
         self._whites: dict[str, int] = {}
         self.notes: list[str] = []
@@ -24,17 +25,19 @@ class PictureReader:
     def frames_of(
         self, files: list[File], *, square_pixels: bool = True
     ) -> Callable[[], Iterator[np.ndarray]]:
-        """A function that reads the files' frames as grey uint8, one file after another."""
+        """A function that reads the files' frames as uint8, grey or RGB, one file after another."""
         self._files.update(dict.fromkeys(files))
 
         def read() -> Iterator[np.ndarray]:
             for file in files:
-                yield from read_video(file, square_pixels) if is_video(file) else [self._image(file)]
+                yield from (
+                    read_video(file, square_pixels, self._color) if is_video(file) else [self._image(file)]
+                )
 
         return read
 
     def _image(self, file: File) -> np.ndarray:
-        values = read_image(file)
+        values = read_image(file, self._color)
         if values.dtype == np.uint8:
             return values
         kind = values.dtype.kind

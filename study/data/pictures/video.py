@@ -26,8 +26,8 @@ def is_video(path: File) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def read_video(path: File, square_pixels: bool = True) -> Iterator[np.ndarray]:
-    """Grey uint8 frames as a player shows them, one at a time."""
+def read_video(path: File, square_pixels: bool = True, color: bool = False) -> Iterator[np.ndarray]:
+    """Grey or RGB uint8 frames as a player shows them, one at a time."""
     import av
 
     count = 0
@@ -47,9 +47,9 @@ def read_video(path: File, square_pixels: bool = True) -> Iterator[np.ndarray]:
                     raise ValueError(f"frame {count} is damaged")
                 width = max(round(frame.width * stretch), 1)
                 limits.PIXELS.check(width * max(frame.height, frame.width * (width != frame.width)), path)
-                grey = resized(frame.to_ndarray(format="gray"), (frame.height, width))
+                shown = resized(frame.to_ndarray(format="rgb24" if color else "gray"), (frame.height, width))
                 matrix = frame.side_data.get("DISPLAYMATRIX")
-                yield grey if matrix is None else _turned(grey, np.frombuffer(bytes(matrix), np.int32))
+                yield shown if matrix is None else _turned(shown, np.frombuffer(bytes(matrix), np.int32))
             if not count:
                 raise ValueError("it has no frames")
     except InputError:
@@ -62,5 +62,5 @@ def read_video(path: File, square_pixels: bool = True) -> Iterator[np.ndarray]:
 def _turned(frame: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Turn and mirror as a display matrix says: it shows (x, y) at (ax + cy, bx + dy)."""
     a, b, _, c, d = matrix[:5].tolist()
-    frame, across, down = (frame, a, d) if abs(a) >= abs(b) else (frame.T, c, b)
+    frame, across, down = (frame, a, d) if abs(a) >= abs(b) else (frame.swapaxes(0, 1), c, b)
     return frame[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]

@@ -18,10 +18,10 @@ from study.data.pictures.alignment import aligned
 from study.data.pictures.files import frame_files
 from study.data.pictures.reader import PictureReader
 from study.data.pictures.video import is_video
-from study.data.tables.rows import LANDMARKS, read_rows
+from study.data.tables.rows import FIVE_POINTS, LANDMARKS, THREE_POINTS, read_rows
 from study.errors import InputError
 
-CROP_SIZE = (64, 64)
+CROP_SIZES = {THREE_POINTS: (64, 64), FIVE_POINTS: (112, 112)}
 
 _SPLITS = {
     **dict.fromkeys(["gallery", "train", "training"], "gallery"),
@@ -37,8 +37,9 @@ def list_manifest(path: File, options: DataOptions, reader: PictureReader) -> Li
     table, unused = read_rows(path)
     rows = {f"{path}, line {line}": row for line, row in table.items()}
     filled = {name for row in rows.values() for name, cell in row.items() if cell}
-    has_landmarks = bool(filled.intersection(LANDMARKS))
-    required = ["path", "person", *({"split"} & filled), *(LANDMARKS if has_landmarks else ())]
+    points = _landmark_columns(filled)
+    unused += [name for name in LANDMARKS if name in filled and name not in points]
+    required = ["path", "person", *({"split"} & filled), *points]
     for where, row in rows.items():
         if missing := [name for name in required if not row.get(name)]:
             raise InputError(f"{where} has no {some(missing, 6)}.")
@@ -61,9 +62,10 @@ def list_manifest(path: File, options: DataOptions, reader: PictureReader) -> Li
         # A frame with a row of its own is a still, and so never inside a sequence.
         frames = [frame for frame in frame_files(file) if frame not in listed] if file.is_dir() else [file]
         # Alignment undoes any stretch, and landmarks count the pixels as they are stored.
-        read = reader.frames_of(frames, square_pixels=not has_landmarks)
-        if has_landmarks:
-            read = partial(_read_aligned, read, _landmarks(row, where), options.size or CROP_SIZE, where)
+        read = reader.frames_of(frames, square_pixels=not points)
+        if points:
+            size = options.size or CROP_SIZES[points]
+            read = partial(_read_aligned, read, _landmarks(row, points, where), size, where)
         place = Path(str(file))
         source = (place.relative_to(str(folder)) if place.is_relative_to(str(folder)) else place).as_posix()
         is_clip = file.is_dir() or is_video(file)
@@ -71,9 +73,18 @@ def list_manifest(path: File, options: DataOptions, reader: PictureReader) -> Li
     notes = [f"Ignored these columns of {path.name}: {some(unused, 12)}."] if unused else []
     if folder != path.parent:
         notes.append(f"The files of {path.name} are in {folder.name}.")
-    if has_landmarks:
-        notes.append("Faces are aligned by their eyes and mouth.")
+    if points:
+        how = "by their eyes and mouth" if points == THREE_POINTS else "to ArcFace's five-point template"
+        notes.append(f"Faces are aligned {how}.")
     return Listing(sorted(entries, key=lambda entry: natural_key(entry.source)), notes)
+
+
+def _landmark_columns(filled: set[str]) -> tuple[str, ...]:
+    """Five points if the mouth is given by its corners only. Further points alone align nothing."""
+    if not filled.intersection(THREE_POINTS):
+        return ()
+    has_corners = any("_mouth" in name for name in filled)
+    return FIVE_POINTS if has_corners and "mouth_x" not in filled else THREE_POINTS
 
 
 def _base_folder(manifest: File, name: str) -> File:
@@ -121,9 +132,9 @@ def _check_owners(rows: dict[str, dict[str, str]], files: dict[str, File]) -> No
             raise InputError(f"{where}: {row['path']} is listed as both {owner} and {row['person']}.")
 
 
-def _landmarks(row: dict[str, str], where: str) -> np.ndarray:
+def _landmarks(row: dict[str, str], columns: tuple[str, ...], where: str) -> np.ndarray:
     numbers = []
-    for name in LANDMARKS:
+    for name in columns:
         try:
             numbers.append(float(row[name].replace(",", ".")))
         except ValueError:
@@ -132,7 +143,7 @@ def _landmarks(row: dict[str, str], where: str) -> np.ndarray:
             raise InputError(f"{where}: {name} is {row[name]!r}, not a position in pixels.")
     if max(numbers) <= 1:
         raise InputError(f"{where}: landmarks are in pixels, not in fractions of the picture.")
-    return np.reshape(numbers, (3, 2))
+    return np.reshape(numbers, (-1, 2))
 
 
 def _split(row: dict[str, str], where: str) -> str | None:

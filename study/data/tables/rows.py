@@ -18,7 +18,11 @@ from study.errors import InputError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 SUFFIXES = (*TEXT_SUFFIXES, ".xlsx")
-LANDMARKS = tuple(f"{part}_{axis}" for part in ("left_eye", "right_eye", "mouth") for axis in "xy")
+THREE_POINTS, FIVE_POINTS = (
+    tuple(f"{part}_{axis}" for part in ("left_eye", "right_eye", *lower) for axis in "xy")
+    for lower in (["mouth"], ["nose", "left_mouth", "right_mouth"])
+)
+LANDMARKS = tuple(dict.fromkeys(THREE_POINTS + FIVE_POINTS))
 
 _HEADINGS = {
     "path": ("path", "file", "filename", "filepath", "image", "imagepath", "video", "clip"),
@@ -26,6 +30,11 @@ _HEADINGS = {
     "condition": ("condition",),
     "split": ("split",),
     **{name: (name.replace("_", ""),) for name in LANDMARKS},
+    **{
+        f"{side}_mouth_{axis}": (f"{side}mouth{axis}", f"mouth{side}{axis}")
+        for side in ("left", "right")
+        for axis in "xy"
+    },
 }
 """What each column may be called, best first, in lower case and without punctuation."""
 _TITLE_ROWS = 50
