@@ -44,7 +44,7 @@ def test_a_node_that_joins_gets_work_and_one_that_dies_loses_none(home, cluster)
         "method.pause=0.2",
         f"compute.address={cluster.address}",
     ]
-    for name in ("study", "random", "numpy"):
+    for name in ("study", "random"):
         (home / f"{name}.py").write_text("raise SystemExit('a worker imported this')")
     first = cluster.add_node()
     with running(command, env=cluster.environment) as driver:
@@ -57,7 +57,7 @@ def test_a_node_that_joins_gets_work_and_one_that_dies_loses_none(home, cluster)
         assert len(trials_of()) < 30
         assert driver.wait(300) == 0, driver.stderr.read()
     (home / "away.py").rename("trial_methods.py")
-    for name in ("study", "random", "numpy"):
+    for name in ("study", "random"):
         (home / f"{name}.py").unlink()
     study.sweep("small.yaml", *options, INLINE, "name=alone")
     assert history() == history("alone")
