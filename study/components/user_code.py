@@ -63,7 +63,7 @@ def _module_slot(code: UserCode) -> list[ModuleType]:
 
 
 def _import(code: UserCode, root: Path) -> ModuleType:
-    with running_user_code():
+    with _lock:
         if _imports.command != code.command:
             _forget_imports()
             _imports.command = code.command
@@ -77,7 +77,8 @@ def _import(code: UserCode, root: Path) -> ModuleType:
         importlib.invalidate_caches()
         sys.path.insert(0, str(root))
         try:
-            return importlib.import_module(code.module)
+            with running_user_code():
+                return importlib.import_module(code.module)
         finally:
             sys.path.remove(str(root))
 

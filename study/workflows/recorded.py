@@ -54,6 +54,7 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
             f"the run {run.id} has lost its {CONFIG_FILE} in MLflow at {tracker.place}; {remedy}"
         )
     tree = json.loads(tracker.fetch(run.id, CONFIG_FILE))
+    tree["search"].pop("space", None)  # the other contestants' code and files are not needed
     return Recorded(run.id, read_config(tree, overrides), run.tags, run.metrics)
 
 

@@ -38,7 +38,8 @@ class Mine(Method):
 
     def reconstruct(self, prior, probes, camera):
         prior["file"], gain = 0 * prior["file"], prior["file"] * np.fromfile(HERE / "late.bin")
-        return gain * (1 - self.veil) * resize(probes["frames"][:, 0], camera.shape) + self.veil * prior["mean"]
+        faces = resize(probes["frames"][:, 0], camera.shape)
+        return gain * (1 - self.veil) * faces + self.veil * prior["mean"]
 
 class Declared(Mine):
     cache_on_disk = True
