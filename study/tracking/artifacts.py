@@ -5,7 +5,9 @@ get `mlflow-artifacts:/` locations, which are relative. A server resolves them a
 `--artifacts-destination`; this module resolves them against the folder `artifacts` beside the database.
 """
 
+import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,17 @@ class LocalFiles:
     def has(self, name: str) -> bool:
         return (self._folder / name).is_file()
 
+    def names(self) -> list[str]:
+        found = (path for path in self._folder.rglob("*") if path.is_file())
+        return sorted(path.relative_to(self._folder).as_posix() for path in found)
+
+    def delete(self, name: str | None = None) -> None:
+        """One file, or all."""
+        if name:
+            return (self._folder / name).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._folder)
+
 
 class RemoteFiles:
     """On a server, or wherever else MLflow keeps artifacts."""
@@ -66,3 +79,10 @@ class RemoteFiles:
     def has(self, name: str) -> bool:
         listed = self._repository.list_artifacts(name.rpartition("/")[0] or None)
         return any(one.path == name for one in listed)
+
+    def names(self, folder: str | None = None) -> list[str]:
+        listed = self._repository.list_artifacts(folder)
+        return [name for one in listed for name in (self.names(one.path) if one.is_dir else [one.path])]
+
+    def delete(self, name: str | None = None) -> None:
+        self._repository.delete_artifacts(name)

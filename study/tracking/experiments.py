@@ -35,7 +35,7 @@ def find(client: Any, key: ExperimentKey) -> Any:
     if key.run_id and (run := get_run(client, key.run_id)):
         return client.get_experiment(run.info.experiment_id)
     named = client.get_experiment_by_name(_name(key.name))
-    return named if named and _owner(client, named) in (key.id, None) else None
+    return named if named and owner(client, named) in (key.id, None) else None
 
 
 def ensure(client: Any, key: ExperimentKey, *, is_local: bool) -> str:
@@ -48,12 +48,20 @@ def ensure(client: Any, key: ExperimentKey, *, is_local: bool) -> str:
             client.set_experiment_tag(found.experiment_id, tag, tags[tag])
         return found.experiment_id
     if namesake := client.get_experiment_by_name(_name(name)):
-        if isinstance(key, str) or (owner := _owner(client, namesake)) in (key.id, None):
+        if isinstance(key, str) or (other := owner(client, namesake)) in (key.id, None):
             return namesake.experiment_id  # another process has just made it
-        _set_aside(client, namesake, str(owner))
+        _set_aside(client, namesake, str(other))
     location = RELATIVE + slug(name) if is_local else None
     tags["mlflow.experimentKind"] = "custom_model_development"
     return client.create_experiment(_name(name), location, tags)
+
+
+def rename(client: Any, number: str, name: str) -> None:
+    """A deleted experiment still holds its name, and is set aside."""
+    namesake = client.get_experiment_by_name(_name(name))
+    if namesake and namesake.experiment_id != number:
+        _set_aside(client, namesake, owner(client, namesake) or namesake.experiment_id)
+    client.rename_experiment(number, _name(name))
 
 
 def get_run(client: Any, run_id: str) -> Any:
@@ -68,7 +76,7 @@ def get_run(client: Any, run_id: str) -> Any:
         return None
 
 
-def _owner(client: Any, experiment: Any) -> str | None:
+def owner(client: Any, experiment: Any) -> str | None:
     """The id of the study that logged to the experiment last."""
     from mlflow.entities import ViewType
 
@@ -78,13 +86,13 @@ def _owner(client: Any, experiment: Any) -> str | None:
     return runs[0].data.tags[STUDY_TAG] if runs else None
 
 
-def _set_aside(client: Any, experiment: Any, owner: str) -> None:
+def _set_aside(client: Any, experiment: Any, study_id: str) -> None:
     """Free the name. If the other study still exists, it finds its experiment by the tag."""
     number, is_deleted = experiment.experiment_id, experiment.lifecycle_stage != "active"
     if is_deleted:  # MLflow changes only active experiments
         client.restore_experiment(number)
-    client.set_experiment_tag(number, STUDY_TAG, owner)
-    client.rename_experiment(number, f"{experiment.name:.450} (earlier study {owner[:8]})")
+    client.set_experiment_tag(number, STUDY_TAG, study_id)
+    client.rename_experiment(number, f"{experiment.name:.450} (earlier study {study_id[:8]})")
     if is_deleted:
         client.delete_experiment(number)
 

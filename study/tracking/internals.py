@@ -18,6 +18,16 @@ def close_connections(uri: str) -> None:
         engine.dispose()
 
 
+def purge_run(client: Any, run_id: str) -> None:
+    """Remove it from a local database for good, as `mlflow gc` does."""
+    client._tracking_client.store._hard_delete_run(run_id)
+
+
+def purge_experiment(client: Any, number: str) -> None:
+    """The same for a deleted experiment, with its runs."""
+    client._tracking_client.store._hard_delete_experiment(number)
+
+
 def schema_revisions() -> list[str]:
     """The revisions of the database's schema that this MLflow knows, latest first."""
     from alembic.script import ScriptDirectory

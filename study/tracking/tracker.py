@@ -15,6 +15,8 @@ from study.workspace import Workspace
 
 UPLOAD_TRIES = 6
 """Uploads that may fail in a row, while MLflow takes all else, before its artifact store counts as broken."""
+UNPACKED_TAG = "fsr.unpacked"
+"""On the runs that came from a pack."""
 _PAGE = 1000
 
 P = ParamSpec("P")
@@ -129,7 +131,11 @@ class Tracker(Connection):
 
     @_uses_client
     def fetch(self, run_id: str, name: str) -> bytes:
-        return run_files(self, self.client.get_run(run_id).info.artifact_uri).read(name)
+        run = self.client.get_run(run_id)
+        files = run_files(self, run.info.artifact_uri)
+        if UNPACKED_TAG in run.data.tags and not files.has(name):
+            raise Refused("The study was packed without faces; its `fsr sweep` draws them from your data.")
+        return files.read(name)
 
     @_uses_client
     def has_files(self, names: Mapping[str, Sequence[str]]) -> bool:

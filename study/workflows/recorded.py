@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from study.config.reading import read_config
@@ -13,6 +13,7 @@ from study.search.store import StudyRecord, find_study
 from study.tracking.experiments import StudyKey
 from study.tracking.records import CONFIG_FILE
 from study.tracking.tracker import LoggedRun, Tracker
+from study.workflows.packs.folder import check_trusted
 from study.workspace import Workspace
 
 
@@ -35,7 +36,7 @@ def study_key(record: StudyRecord) -> StudyKey:
     return StudyKey(record.name, record.id, next(run_ids, None))
 
 
-def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -> Recorded:
+def read_recorded(target: str, overrides: Sequence[str], workspace: Workspace) -> Recorded:
     """`target` is a run's id, or a study's name for its best trial."""
     record, tracker = find_study(workspace, target), Tracker(workspace.of(target))
     if tracker.is_empty or not (run := _find(target, record, tracker)):
@@ -55,6 +56,7 @@ def read_recorded(target: str, overrides: Iterable[str], workspace: Workspace) -
         )
     tree = json.loads(tracker.fetch(run.id, CONFIG_FILE))
     tree["search"].pop("space", None)  # the other contestants' code and files are not needed
+    check_trusted(run.tags, tree, overrides, workspace)
     return Recorded(run.id, read_config(tree, overrides), run.tags, run.metrics)
 
 

@@ -1,0 +1,1 @@
+"""One study as one file, for a co-author or a reviewer."""
