@@ -19,6 +19,7 @@ from .methods.base import Method as Method
 from .methods.base import assumed_blur as assumed_blur
 from .metrics.base import ImageMetric as ImageMetric
 from .metrics.base import Metric as Metric
+from .metrics.base import SetMetric as SetMetric
 from .model import Model as Model
 from .recognizers.base import Recognizer as Recognizer
 from .recognizers.embedding import EmbeddingRecognizer as EmbeddingRecognizer

@@ -17,7 +17,7 @@ def built_in(package: str, base: type) -> dict[str, Any]:
         kind
         for name in names
         for _, kind in inspect.getmembers(import_module(name), inspect.isclass)
-        if issubclass(kind, base) and kind.__module__ == name and not inspect.isabstract(kind)
+        if base in kind.__mro__[1:] and kind.__module__ == name and not inspect.isabstract(kind)
     }
     ordered = sorted(kinds, key=lambda kind: (getattr(kind, "order", 0), short_name(kind)))
     return {short_name(kind): kind for kind in ordered}

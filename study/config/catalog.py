@@ -10,13 +10,13 @@ from study.components.loader import Loader
 from study.config.messages import BadKey, suggestion, validated
 from study.degradations.base import Degradation
 from study.methods.base import Method
-from study.metrics.base import Metric
+from study.metrics.base import AnyMetric
 from study.recognizers.base import Recognizer
 
 KINDS: dict[str, tuple[str, type[Component]]] = {
     "method": ("study.methods", Method),
     "recognizer": ("study.recognizers", Recognizer),
-    "metrics": ("study.metrics", Metric),
+    "metrics": ("study.metrics", AnyMetric),
     "camera.degradation": ("study.degradations", Degradation),
 }
 """By config key: the package of the built-in parts, and their base class."""
@@ -32,7 +32,8 @@ def find(section: str, name: Any, loader: Loader) -> type[Component]:
         return known[name]
     base = KINDS[section][1]
     if not (isinstance(name, str) and ":" in name):
-        raise BadKey(key, f"unknown {base.__name__.lower()} {name!r}; {suggestion(str(name), known)}")
+        kind = base.__name__.removeprefix("Any").lower()
+        raise BadKey(key, f"unknown {kind} {name!r}; {suggestion(str(name), known)}")
     return import_part(key, name, base, loader)
 
 

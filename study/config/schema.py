@@ -22,6 +22,8 @@ class ProtocolOptions(Section):
     gallery: Selection = None
     probes: Selection = None
     prior: Literal["gallery", "strangers", "others"] = "gallery"
+    impostors: int | None = Field(default=None, ge=0)
+    far: float = Field(default=0.01, gt=0, lt=1)
     repeats: int = Field(default=1, ge=1, le=100)
     folds: int | None = Field(default=None, ge=2, le=100)
     feature_dimension: int = Field(default=40, ge=1)

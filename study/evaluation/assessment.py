@@ -12,8 +12,10 @@ from study.evaluation.mistakes import draw_mistakes, worst_mistakes
 from study.evaluation.pipeline import Pipeline
 from study.evaluation.problem import Problem
 from study.evaluation.scorecard import OWN, Scorecard
+from study.evaluation.shards import ProbeSet
 from study.execution.executor import Executor
 from study.methods.base import Method
+from study.metrics.description import OPEN_SET_RATE, threshold_of
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,30 @@ class Assessment:
 
     def distances(self, *names: str) -> bytes:
         """The file of these contenders' distances, by default of all."""
-        order = self.problem.test.order
-        found = {name: self.evaluations[name].distances for name in names or self.evaluations}
-        tables = {name: table[order] for name, table in found.items() if table is not None}
+        tables = {
+            name: _table(self.evaluations[name], self.problem.test) for name in names or self.evaluations
+        }
         return distances_file(self.scorecard.people, tables)
 
 
-def assess(problem: Problem, executor: Executor, contenders: dict[str, Contender]) -> Assessment:
-    """Score the contenders on the problem's test probes. The first is OWN."""
+def assess(
+    problem: Problem,
+    executor: Executor,
+    contenders: dict[str, Contender],
+    validated: dict[str, Evaluation] | None = None,
+) -> Assessment:
+    """Score the contenders on the problem's test probes. The first is OWN.
+
+    After a search, `validated` has their evaluations on validation, where the thresholds were set.
+    """
     pipeline, order, candidate = (
         Pipeline(problem, problem.test),
         problem.test.order,
         contenders[OWN].candidate,
     )
-    evaluations, failures = evaluate_all(pipeline, executor, contenders, with_distances=True)
+    evaluations, failures = evaluate_all(
+        pipeline, executor, contenders, with_distances=True, validated=validated
+    )
     own = evaluations[OWN]
     scores = {name: one.score(all_intervals=True) for name, one in evaluations.items()}
     worst = worst_mistakes(own, problem.test)
@@ -62,19 +74,60 @@ def assess(problem: Problem, executor: Executor, contenders: dict[str, Contender
         ranks={name: one.ranks[order].tolist() for name, one in evaluations.items()},
         mistakes=np.argsort(order)[worst].tolist(),
         learns_prior=type(candidate.method).fit is not Method.fit,
+        impostors=_impostor_columns(problem, own),
+        accepted=_accepted(own, problem.test),
+        curves={name: one.overall.curves for name, one in evaluations.items()},
+        threshold_basis=_basis(problem.validation if validated else problem.test, len(problem.people)),
     )
     picture = draw_mistakes(pipeline, executor, candidate, own, worst) if len(worst) else None
     return Assessment(scorecard, evaluations, problem, picture)
 
 
+def _table(evaluation: Evaluation, probes: ProbeSet) -> np.ndarray:
+    """The distances in the order of `Scorecard.probe_rows`."""
+    own, impostors = evaluation.distances, evaluation.impostor_distances
+    assert own is not None and impostors is not None
+    return np.concatenate([own[probes.order], impostors[probes.impostor_order]])
+
+
+def _accepted(own: Evaluation, probes: ProbeSet) -> list[bool]:
+    threshold = own.overall.figures[threshold_of(OPEN_SET_RATE)]
+    return [] if threshold is None else (_table(own, probes).min(axis=1).astype(float) < threshold).tolist()
+
+
+def _basis(probes: ProbeSet, enrolled: int) -> dict[str, int]:
+    """An image that is met in several splits counts once."""
+    images, impostors = len(np.unique(probes.samples)), np.unique(probes.impostors)
+    return {
+        "pairs": images * (enrolled - 1) + len(impostors) * enrolled,
+        "impostors": len(np.unique(probes.faces.labels[impostors])),
+        "impostor_probes": len(impostors),
+    }
+
+
+def _described(
+    problem: Problem, samples: np.ndarray, repeats: np.ndarray, predicted: np.ndarray
+) -> dict[str, list]:
+    faces = problem.test.faces
+    return {
+        "source": [faces.sources[sample] for sample in samples],
+        "person": [faces.people[label] for label in faces.labels[samples]],
+        "condition": [faces.conditions[sample] for sample in samples],
+        "repeat": repeats.tolist(),
+        "predicted": [problem.people[label] for label in predicted],
+    }
+
+
+def _impostor_columns(problem: Problem, own: Evaluation) -> dict[str, list]:
+    probes, order = problem.test, problem.test.impostor_order
+    if own.impostor_distances is None or not len(order):
+        return {}
+    nearest = own.impostor_distances[order].argmin(axis=1)
+    return _described(problem, probes.impostors[order], probes.impostor_split_numbers[order], nearest)
+
+
 def _columns(problem: Problem, own: Evaluation) -> dict[str, list]:
     probes, order = problem.test, problem.test.order
-    columns: dict[str, list] = {
-        "source": [probes.faces.sources[sample] for sample in probes.samples[order]],
-        "person": [problem.people[label] for label in probes.labels[order]],
-        "condition": [probes.faces.conditions[sample] for sample in probes.samples[order]],
-        "repeat": probes.split_numbers[order].tolist(),
-        "predicted": [problem.people[label] for label in own.predicted[order]],
-    }
+    columns = _described(problem, probes.samples[order], probes.split_numbers[order], own.predicted[order])
     measured = (metric.name for metric in own.metrics if metric.name in own.values and not metric.is_share)
     return columns | {name: [float(f"{value:.7g}") for value in own.values[name][order]] for name in measured}

@@ -43,9 +43,18 @@ def collect(executor: Executor, submission: Submission) -> Evaluation:
 
 
 def evaluate_all(
-    pipeline: Pipeline, executor: Executor, contenders: dict[str, Contender], *, with_distances: bool = False
+    pipeline: Pipeline,
+    executor: Executor,
+    contenders: dict[str, Contender],
+    *,
+    with_distances: bool = False,
+    validated: dict[str, Evaluation] | None = None,
 ) -> tuple[dict[str, Evaluation], list[str]]:
-    """Evaluations by name, and a note for each contender that failed. If OWN fails, this does."""
+    """Evaluations by name, and a note for each contender that failed. If OWN fails, this does.
+
+    On a sweep's test probes, `validated` has each contender's evaluation on validation, for its thresholds.
+    """
+    scores = {name: evaluation.score() for name, evaluation in (validated or {}).items()}
     own = contenders.get(OWN)
     repeating = {
         name
@@ -56,7 +65,11 @@ def evaluate_all(
         and other.candidate.config.recognizer == own.candidate.config.recognizer
     }
     started = {
-        name: executor.submit(pipeline.evaluate(one.candidate, one.view, with_distances=with_distances))
+        name: executor.submit(
+            pipeline.evaluate(
+                one.candidate, one.view, with_distances=with_distances, validated=scores.get(name)
+            )
+        )
         for name, one in contenders.items()
         if name not in repeating
     }

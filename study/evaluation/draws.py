@@ -21,12 +21,13 @@ NOBODY = np.zeros(0, int)
 class Purpose(IntEnum):
     """Each kind of draw has a stream of its own."""
 
-    GALLERY, PROBES, HALVES, FOLDS, STRANGERS = range(5)
+    GALLERY, PROBES, HALVES, FOLDS, STRANGERS, IMPOSTORS = range(6)
 
 
 @dataclass(frozen=True)
 class Person:
     number: int
+    name: str
     samples: np.ndarray
     """Of the main set."""
     candidates: np.ndarray
@@ -44,7 +45,8 @@ class Draws:
         self.copies = NOBODY if self._has_fixed_roles else _copies(sets.main, sets.photos(sets.main))
         """Samples that take no part, since they are another of the person's photos saved again."""
         self._gallery_items = _matches(self._faces, options.gallery, "protocol.gallery")
-        self.everyone = self._people()
+        self.everyone, self.unknown = self._people()
+        """The main set's people, and those who are only in `data.probes`."""
         self.count = options.gallery or max(1, int(np.median([len(p.samples) for p in self.everyone])) // 2)
         """`protocol.gallery`, or its default."""
 
@@ -53,17 +55,19 @@ class Draws:
         selections = self._options.gallery, self._options.probes
         return bool(self._faces.splits) or any(isinstance(selection, tuple) for selection in selections)
 
-    def _people(self) -> list[Person]:
+    def _people(self) -> tuple[list[Person], list[Person]]:
         faces, probe_faces = self._faces, self._probe_faces
-        if unknown := sorted(set(probe_faces.people) - set(faces.people)):
-            raise BadKey("data.probes", f"the gallery has nobody called {', '.join(unknown[:5])}")
         own = _by_person(faces, self.copies)
+        unknown = [name for name in probe_faces.people if name not in own]
+        if len(unknown) == len(probe_faces.people):
+            raise BadKey("data.probes", f"the gallery has nobody called {', '.join(unknown[:5])}")
         probed = own if self._is_one_set else _by_person(probe_faces, NOBODY)
         allowed = _matches(probe_faces, self._options.probes, "protocol.probes")
-        return [
-            Person(number, own[name], _matching(probed.get(name, NOBODY), allowed))
-            for number, name in enumerate(faces.people)
+        people = [
+            Person(number, name, own.get(name, NOBODY), _matching(probed.get(name, NOBODY), allowed))
+            for number, name in enumerate([*faces.people, *unknown])
         ]
+        return people[: len(own)], people[len(own) :]
 
     def generator(self, purpose: Purpose, repeat: int = 0, person: int = 0) -> np.random.Generator:
         return np.random.default_rng([self._seed, purpose, repeat, person])
@@ -128,8 +132,9 @@ class Draws:
         free = self.generator(Purpose.HALVES, 0, person.number).permutation(np.sort(probes[roles == "probe"]))
         return np.concatenate([probes[roles == "test"], free[: (len(free) + person.number % 2) // 2]])
 
-    def without_test_rows(self, person: Person) -> Person:
-        return replace(person, candidates=person.candidates[self._roles[person.candidates] != "test"])
+    def without_rows(self, person: Person, role: str) -> Person:
+        """Without the probes that a manifest marks as `validation` or `test`."""
+        return replace(person, candidates=person.candidates[self._roles[person.candidates] != role])
 
     def eligible(self) -> list[Person]:
         people = list(filter(self.has_enough, self.everyone))

@@ -7,19 +7,22 @@ import numpy as np
 from fsr_core.camera import Camera
 from fsr_core.interpolation import resize
 from study.components.base import Arrays
+from study.evaluation.overall import Overall
 from study.evaluation.sheet import draw_sheet
 from study.evaluation.stages.filming import eight_bits
-from study.evaluation.stages.measuring import ShardResult
+from study.evaluation.stages.measuring import ImpostorResult, ShardResult
+from study.evaluation.stages.pooling import Pool, Validated
 from study.evaluation.statistics import SAME, Comparison, compare, interval
+from study.metrics.base import SetMetric
 from study.metrics.description import MARGIN, RATE, MetricDescription
 
 Score = dict[str, float | None]
-"""Each metric's mean by name, None where it has no meaning, and intervals as `NAME_low` and `NAME_high`."""
+"""Each metric's value by name, None where it has no meaning, and intervals as `NAME_low` and `NAME_high`."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The arrays have a row for each probe, in the order of `ProbeSet.samples`."""
+    """The arrays have a row for each probe of an enrolled person, in the order of `ProbeSet.samples`."""
 
     metrics: tuple[MetricDescription, ...]
     samples: np.ndarray
@@ -28,8 +31,12 @@ class Evaluation:
     predicted: np.ndarray
     values: Arrays
     """By metric; without those that have no meaning here."""
+    overall: Overall
+    """The metrics of the whole set, which have no `values`."""
     distances: np.ndarray | None
     """`[probes, people]`. A trial leaves them on the workers."""
+    impostor_distances: np.ndarray | None
+    """The same for `ProbeSet.impostors`."""
     early_rate: float
     """The rate on the first shards, which pruning goes by."""
     is_pruned: bool
@@ -43,12 +50,16 @@ class Evaluation:
         """The rate always has its interval."""
         score: Score = {}
         for metric in self.metrics:
+            if metric.name in self.overall.figures:
+                score[metric.name] = self.overall.figures[metric.name]
+                score |= self.overall.intervals(metric) if all_intervals else {}
+                continue
             values = self.values.get(metric.name)
             score[metric.name] = None if values is None else float(values.mean(dtype=float))
             if all_intervals or metric.name == RATE:
                 ends = (None, None) if values is None else interval(metric, values, self.labels, self.samples)
                 score[f"{metric.name}_low"], score[f"{metric.name}_high"] = ends
-        return score
+        return score | self.overall.figures
 
     @property
     def times(self) -> dict[str, float]:
@@ -67,6 +78,8 @@ class Evaluation:
                 found[metric.name] = (
                     SAME if is_same else compare(metric, own, theirs, self.labels, self.samples)
                 )
+            elif comparison := self.overall.against(other.overall, metric):
+                found[metric.name] = SAME if matches_alike else comparison
         return found
 
     def keeping(self, names: set[str]) -> "Evaluation":
@@ -92,15 +105,23 @@ def reference_rows(seen: Arrays, truth: np.ndarray | None, shown: np.ndarray, ca
 
 def join_shards(
     metrics: tuple[MetricDescription, ...],
+    set_metrics: list[SetMetric],
+    far: float,
+    validated: Validated,
     probe_ids: Arrays,
     rows: Arrays | None,
     early: int,
     shards: list[ShardResult | None],
+    impostor_shards: list[ImpostorResult | None],
 ) -> Evaluation:
     """Shards that pruning has skipped are None, and come last."""
     done = [shard for shard in shards if shard]
     ranks = np.concatenate([shard.ranks for shard in done])
-    distances = [shard.distances for shard in done if shard.distances is not None]
+    answered: list[ShardResult | ImpostorResult] = [*done, *filter(None, impostor_shards)]
+    tables = [shard.distances for shard in answered if shard.distances is not None]
+    distances = np.concatenate(tables) if tables else None
+    matches = [shard.matches for shard in answered]
+    pool = Pool(matches, ranks == 1, probe_ids["people"], probe_ids["samples"], distances)
     sheet = None
     if rows and done[0].shown is not None:
         rows = rows | {"reconstruction": done[0].shown}
@@ -109,11 +130,13 @@ def join_shards(
     return Evaluation(
         metrics=metrics,
         samples=probe_ids["samples"][: len(ranks)],
-        labels=probe_ids["labels"][: len(ranks)],
+        labels=probe_ids["people"][: len(ranks)],
         ranks=ranks,
         predicted=np.concatenate([shard.predicted for shard in done]),
         values={name: np.concatenate([shard.values[name] for shard in done]) for name in done[0].values},
-        distances=np.concatenate(distances) if distances else None,
+        overall=pool.overall(set_metrics, far, validated),
+        distances=None if distances is None else distances[: len(ranks)],
+        impostor_distances=None if distances is None else distances[len(ranks) :],
         early_rate=_rate(done[:early]),
         is_pruned=len(done) < len(shards),
         sheet=sheet,

@@ -13,9 +13,10 @@ from study.evaluation import evaluation
 from study.evaluation.problem import Candidate, Problem
 from study.evaluation.shards import ProbeSet, Shard, ShardedSplit
 from study.evaluation.stages import filming, measuring, recognizing, reconstructing
+from study.evaluation.stages.pooling import Validated
 from study.execution.steps import FOREVER, SharedArrays, Step
 from study.methods.base import Method
-from study.metrics.base import Metric
+from study.metrics.base import Metric, SetMetric
 from study.recognizers.base import Recognizer
 
 MEMORY = 1 << 29
@@ -44,10 +45,12 @@ class Pipeline:
             problem.camera, options.motion, seed, options.motion_blur, options.jpeg, ranges
         )
         self._descriptions = tuple(metric.describe() for metric in problem.metrics)
-        faces = sum(len(one.split.probes) + len(one.split.gallery) for one in probes.splits)
+        self._probe_metrics = [metric for metric in problem.metrics if isinstance(metric, Metric)]
+        self._set_metrics = [metric for metric in problem.metrics if isinstance(metric, SetMetric)]
+        faces = sum(one.split.filmed for one in probes.splits)
         settings = int(np.clip(MEMORY // (4 * faces * np.prod(self._camera.shape)), 2, MOST_SETTINGS))
         self._keep_fits = settings * len(probes.splits)
-        self._keep_shards = settings * len(probes.shards)
+        self._keep_shards = settings * len(probes.shards + probes.impostor_shards)
         # One step object for each, so that its key is worked out once and not in every trial.
         self._capture, self._truth = cache(self._new_capture), cache(self._new_truth)
         self._fitted_metrics, self._reference_rows = cache(self._new_fitted_metrics), cache(self._new_rows)
@@ -59,9 +62,13 @@ class Pipeline:
         *,
         with_distances: bool = False,
         prune_below: float | None = None,
+        validated: Validated = None,
     ) -> Step:
-        """Gives an Evaluation. Below `prune_below` on the first shards, the others are skipped."""
-        probes, hopeless, results = self.probes, None, list[Step]()
+        """Gives an Evaluation. Below `prune_below` on the first shards, the others are skipped.
+
+        `with_distances` also makes the figures of the whole set exact, and gives them intervals.
+        """
+        probes, hopeless, results, matched = self.probes, None, list[Step](), list[Step]()
         for split in probes.splits:
             prior, enrolled = self.prior(candidate.method, split), self.enrolled(candidate, split)
             for shard in split.shards:
@@ -74,8 +81,16 @@ class Pipeline:
                 values, shown = self.measured(answered, split, view), probes.shown[: 0 if results else None]
                 arguments = answered, values, made, shown, with_distances
                 results.append(Step(measuring.shard_result, *arguments, unless=hopeless))
+            for shard in split.impostor_shards:
+                made = (
+                    self._reconstruct(candidate.method, prior, shard) if view is View.RECONSTRUCTED else None
+                )
+                matched.append(self._matched(candidate, enrolled, shard, made, view))
+        impostors = [Step(measuring.impostor_result, one, with_distances, unless=hopeless) for one in matched]
         rows = self._reference_rows() if view is View.RECONSTRUCTED else None
-        return Step(evaluation.join_shards, self._descriptions, probes.probe_ids, rows, probes.early, results)
+        pooling = self._set_metrics, self.problem.config.protocol.far, validated
+        shards = probes.probe_ids, rows, probes.early, results, impostors
+        return Step(evaluation.join_shards, self._descriptions, *pooling, *shards)
 
     def seen(self, shard: Shard) -> Step:
         """Gives the camera's `frames` and their `motion`."""
@@ -121,22 +136,25 @@ class Pipeline:
         self, candidate: Candidate, enrolled: Step, shard: Shard, made: Step | None, view: View
     ) -> Step:
         """Gives the Probes that metrics take."""
+        distances = self._matched(candidate, enrolled, shard, made, view)
+        truth = self._truth(shard.arrays) if made else None
+        return Step(measuring.answered, distances, shard.labels, made, truth, local=True, stage="measure")
+
+    def _matched(
+        self, candidate: Candidate, enrolled: Step, shard: Shard, made: Step | None, view: View
+    ) -> Step:
         recognizer, shown = candidate.recognizer, made
         if view is View.SHARP:
             shown = Step(recognizing.as_stored, shard.arrays, local=True)
         elif recognizer.train_on == "camera":
             shown = self._as_filmed(recognizer, shard)
         people = len(self.problem.people)
-        distances = Step(
-            recognizing.match, recognizer, enrolled, shown, people, local=True, stage="recognize"
-        )
-        truth = self._truth(shard.arrays) if made else None
-        return Step(measuring.answered, distances, shard.labels, made, truth, local=True, stage="measure")
+        return Step(recognizing.match, recognizer, enrolled, shown, people, local=True, stage="recognize")
 
     def measured(self, answered: Step, split: ShardedSplit, view: View) -> Step:
         """Gives each metric's values."""
         fitted = self._fitted_metrics(split, self.problem.has_truth and view is View.RECONSTRUCTED)
-        return Step(measuring.measure, self.problem.metrics, fitted, answered, local=True, stage="measure")
+        return Step(measuring.measure, self._probe_metrics, fitted, answered, local=True, stage="measure")
 
     def _reconstruct(self, method: Method, prior: Step, shard: Shard, *, is_gallery: bool = False) -> Step:
         prepared = seen = self.seen(shard)
@@ -172,7 +190,7 @@ class Pipeline:
             Step(measuring.fit_metric, metric.at("fit"), split.training, keep=FOREVER, durable=True)
             if type(metric).fit is not Metric.fit and (has_pictures or not metric.needs_truth)
             else {}
-            for metric in self.problem.metrics
+            for metric in self._probe_metrics
         ]
 
     def _new_rows(self) -> Step:

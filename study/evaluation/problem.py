@@ -16,14 +16,14 @@ from study.evaluation.face_sets import FaceSets, load_face_sets
 from study.evaluation.shards import ProbeSet, Sharder
 from study.evaluation.splits import draw_splits
 from study.methods.base import Method
-from study.metrics.base import Metric
+from study.metrics.base import AnyMetric
 from study.recognizers.base import Recognizer
 
 BRIEF_PIXELS = 1 << 25
 MAX_BYTES = 1 << 35
 _TAKEN_NAMES = re.compile(
-    r".*(_low|_high|seconds)|rank(_.*)?|source|person|condition|repeat|predicted|number|state|value|name|"
-    r"reason|output|timeout|replaces|trials|best|run_id|early_rate"
+    r".*(_low|_high|_far|_threshold|seconds)|rank(_.*)?|source|person|condition|repeat|predicted|"
+    r"impostor|accepted|number|state|value|name|reason|output|timeout|replaces|trials|best|run_id|early_rate"
 )
 """Fields that stand beside the metrics in results."""
 
@@ -65,7 +65,7 @@ class Problem:
         camera = self.camera
         pixels = camera.frames * int(np.prod(camera.shape))
         self._sharder = Sharder(self.people, pixels)
-        samples = sum(len(split.probes) + len(split.gallery) for split in self.splits.all)
+        samples = sum(split.filmed for split in self.splits.all)
         self.is_brief = samples * pixels < BRIEF_PIXELS
         size = 4 * samples * (pixels // camera.frames + pixels // camera.scale**2)
         if size > MAX_BYTES:
@@ -74,7 +74,7 @@ class Problem:
                 f"{MAX_BYTES >> 30}; lower data.size, camera.frames or protocol.repeats"
             )
 
-    def _build_metrics(self) -> list[Metric]:
+    def _build_metrics(self) -> list[AnyMetric]:
         """The standard ones, and then the config's. Its `metrics` get their defaults spelt out."""
         known = built_in_parts("metrics")
         standard = [

@@ -33,6 +33,14 @@ class Scorecard:
     """Whether the method has anything to fit."""
     warnings: list[str] = field(default_factory=list)
     """What flatters the rates."""
+    impostors: dict[str, list[Any]] = field(default_factory=dict)
+    """The first five columns of `probes`, for the impostors' probes. Empty without impostors."""
+    accepted: list[bool] = field(default_factory=list)
+    """With impostors: whether OWN's open-set threshold accepts each row of `probe_rows` as somebody."""
+    curves: dict[str, dict[str, dict[str, list[float]]]] = field(default_factory=dict)
+    """By contender, as `Overall.curves`."""
+    threshold_basis: dict[str, int] = field(default_factory=dict)
+    """What thresholds were set on: `pairs` of different people, `impostors` and their `impostor_probes`."""
     validation: dict[str, dict[str, Any]] = field(default_factory=dict)
     """In a study: the other contenders' scores on the validation probes."""
     untuned: str | None = None
@@ -80,6 +88,12 @@ class Scorecard:
         return next(metric for metric in self.metrics if metric.name == name)
 
     def probe_rows(self) -> list[dict[str, Any]]:
+        """The enrolled people's probes, and then the impostors', which have no ranks and no metrics."""
         ranks = {"rank" if name == OWN else f"rank_{name}": column for name, column in self.ranks.items()}
         columns = self.probes | ranks
+        if self.impostors:
+            blank = [None] * len(self.impostors["person"])
+            columns = {name: own + self.impostors.get(name, blank) for name, own in columns.items()}
+            columns["impostor"] = [False] * len(self.probes["person"]) + [True] * len(blank)
+            columns["accepted"] = self.accepted
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from study.evaluation.draws import NOBODY
 from study.evaluation.splits import Samples, Split
 from study.execution.steps import SharedArrays
 
@@ -45,14 +46,14 @@ class Sharder:
 
     def shards(self, samples: Samples, repeat: int, least: int = 1, *, recorded: bool = False) -> list[Shard]:
         """People are dealt out in turn, so each shard is a fair sample and depends on the data alone."""
-        _, person = np.unique(self.labels(samples), return_inverse=True)
+        _, person = np.unique(samples.faces.labels[samples.numbers], return_inverse=True)
         pixels = len(samples) * self.pixels_each
         count = max(least, min(pixels // SHARD_PIXELS, MAX_SHARDS), pixels // LARGEST_SHARD)
         return [
             self.shard(
                 Samples(samples.faces, samples.numbers[person % count == turn]), repeat, recorded=recorded
             )
-            for turn in range(min(count, person.max() + 1))
+            for turn in range(min(count, person.max(initial=-1) + 1))
         ]
 
     def shard(self, samples: Samples, repeat: int, *, recorded: bool = False) -> Shard:
@@ -71,6 +72,7 @@ class ShardedSplit:
         self.gallery = sharder.stills(split.gallery)
         self.training = self.gallery if split.prior is split.gallery else sharder.stills(split.prior)
         self.shards = sharder.shards(split.probes, split.repeat, least, recorded=self._is_recorded)
+        self.impostor_shards = sharder.shards(split.impostors, split.repeat, recorded=self._is_recorded)
 
     @cached_property
     def gallery_shards(self) -> list[Shard]:
@@ -93,7 +95,18 @@ class ProbeSet:
         self.samples = np.concatenate([shard.samples for shard in self.shards])
         self.labels = np.concatenate([shard.labels for shard in self.shards])
         self.split_numbers = np.repeat(np.arange(len(splits)), [len(split.probes) for split in splits])
-        self.probe_ids = SharedArrays(samples=self.samples, labels=self.labels)
+        self.impostor_shards = [shard for split in self.splits for shard in split.impostor_shards]
+        self.impostors = np.concatenate([NOBODY, *(shard.samples for shard in self.impostor_shards)])
+        """Their samples, which are not among `samples`."""
+        self.impostor_split_numbers = np.repeat(
+            np.arange(len(splits)), [len(one.impostors) for one in splits]
+        )
+        _, impostor = np.unique(self.faces.labels[self.impostors], return_inverse=True)
+        self.probe_ids = SharedArrays(
+            samples=np.concatenate([self.samples, self.impostors]),
+            people=np.concatenate([self.labels, len(sharder.people) + impostor]),
+        )
+        """Of the enrolled people's probes and then the impostors', who are numbered on from the enrolled."""
         self.early = -(-len(self.shards) // 4)
         """How many shards a trial runs before it can be pruned."""
         self.shown = _spread(self.shards[0].labels)
@@ -103,6 +116,10 @@ class ProbeSet:
     def order(self) -> np.ndarray:
         """From the shards' order to that of results: by split, and within it as in the data."""
         return np.lexsort((self.samples, self.split_numbers))
+
+    @property
+    def impostor_order(self) -> np.ndarray:
+        return np.lexsort((self.impostors, self.impostor_split_numbers))
 
 
 def _spread(labels: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Which faces train the prior, which are enrolled and which are recognised."""
+"""Which faces train the prior, which are enrolled, which are recognised and which are impostors'."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -10,8 +10,9 @@ import numpy as np
 from study.config.messages import BadKey
 from study.config.schema import Config
 from study.data.faces import Faces
+from study.data.listing import some
 from study.errors import InputError
-from study.evaluation.draws import Draws, Person, Purpose, clip_numbers
+from study.evaluation.draws import NOBODY, Draws, Person, Purpose, clip_numbers
 from study.evaluation.face_sets import FaceSets
 
 
@@ -31,7 +32,15 @@ class Split:
     prior: Samples
     gallery: Samples
     probes: Samples
+    """Of the enrolled people."""
+    impostors: Samples
+    """The probes of people who are neither enrolled nor in the prior."""
     repeat: int
+
+    @property
+    def filmed(self) -> int:
+        """How many samples may pass through the camera."""
+        return len(self.gallery) + len(self.probes) + len(self.impostors)
 
 
 @dataclass(frozen=True)
@@ -51,17 +60,22 @@ class Splits:
     def all(self) -> list[Split]:
         return self.validation + self.test
 
+    @property
+    def has_impostors(self) -> bool:
+        return bool(self.test[0].impostors)
+
     @cached_property
     def digest(self) -> str:
         """Equal where the same samples have the same roles."""
         parts = [part.numbers.tolist() for one in self.all for part in (one.prior, one.gallery, one.probes)]
+        parts += [one.impostors.numbers.tolist() for one in self.all if one.impostors]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def draw_splits(sets: FaceSets, config: Config, *, tuning: bool) -> Splits:
     protocol = _Protocol(sets, config)
     validation, test = protocol.validation_and_test() if tuning else ([], protocol.all_probes())
-    people = tuple(sets.main.people[person.number] for person in protocol.people)
+    people = tuple(person.name for person in protocol.people)
     return Splits(people, validation, test, list(dict.fromkeys(protocol.notes)), _shared_clips(test[0]))
 
 
@@ -75,6 +89,7 @@ class _Protocol:
         eligible = {person.number for person in self.people}
         if short := [name for number, name in enumerate(sets.main.people) if number not in eligible]:
             self.notes.append(f"Left out for too few images: {len(short)} people ({', '.join(short[:8])}).")
+        self._impostors = self._set_impostors_aside()
         self._prior: Samples | None = None
         """None if each split's gallery trains it."""
         if config.data.prior:
@@ -84,6 +99,24 @@ class _Protocol:
             self._prior = self._set_strangers_aside()
         elif config.protocol.prior == "others":
             self._prior = self._others()
+
+    def _set_impostors_aside(self) -> list[Person]:
+        """Those of `protocol.impostors` and those whom the gallery lacks, in a random order."""
+        count, rng = self._options.impostors or 0, self._draws.generator(Purpose.IMPOSTORS)
+        probed = [person for person in self.people if len(person.candidates)]
+        if count > (most := min(len(probed) - 1, len(self.people) - 2)) and count:
+            raise BadKey(
+                "protocol.impostors",
+                f"{count} leaves too few to enrol of {len(probed)} people with probes; the most is {most}",
+            )
+        drawn = [probed[place] for place in rng.permutation(len(probed))[:count]]
+        numbers = {person.number for person in drawn}
+        self.people = [person for person in self.people if person.number not in numbers]
+        if unknown := [person for person in self._draws.unknown if len(person.candidates)]:
+            names = some([person.name for person in unknown])
+            self.notes.append(f"Taken as impostors, since the gallery has nobody of their name: {names}.")
+        impostors = drawn + unknown
+        return [impostors[place] for place in rng.permutation(len(impostors))]
 
     def _set_strangers_aside(self) -> Samples:
         people = self.people
@@ -95,8 +128,8 @@ class _Protocol:
 
     def _others(self) -> Samples:
         faces = self._sets.prior or self._sets.main
-        enrolled = {self._sets.main.people[person.number] for person in self.people}
-        is_other = np.array([name not in enrolled for name in faces.people])
+        taken = {person.name for person in self.people + self._impostors}
+        is_other = np.array([name not in taken for name in faces.people])
         if not is_other.any():
             raise BadKey(
                 "protocol.prior",
@@ -106,15 +139,21 @@ class _Protocol:
 
     def all_probes(self) -> list[Split]:
         """One split a repeat, with every probe."""
-        return [self._split(*self._draw(self.people, r), r) for r in range(self._options.repeats)]
+        return [
+            self._split(*self._draw(self.people, repeat), self._draw(self._impostors, repeat)[1], repeat)
+            for repeat in range(self._options.repeats)
+        ]
 
     def validation_and_test(self) -> tuple[list[Split], list[Split]]:
         """The first split fixes the test images; repeats only redraw gallery and validation from the rest."""
         galleries, probes = self._draw(self.people, 0)
+        validating, testing = self._halves_of_impostors()
         if self._options.folds:
-            return self._cross_validation(galleries), [self._split(galleries, probes, 0)]
+            validation = self._cross_validation(galleries, validating)
+            seen = [split.impostors for split in validation]
+            return validation, [self._split(galleries, probes, self._draw(testing, 0)[1], 0, seen)]
         held = list(map(self._draws.test_half, self.people, probes))
-        untested = list(map(self._draws.without_test_rows, self.people))
+        untested = [self._draws.without_rows(person, "test") for person in self.people]
         draws = [self._draw(untested, repeat, held) for repeat in range(self._options.repeats)]
         for role, parts in (("validation", draws[0][1]), ("test", held)):
             if (self._sets.probes or self._sets.main).splits and not any(map(len, parts)):
@@ -122,9 +161,25 @@ class _Protocol:
                     f"a sweep needs {role} images, and the manifest's split column gives it none; mark some "
                     f"rows {role} or probe, or add protocol.folds=3 to validate inside the gallery"
                 )
-        validation = [self._split(*draw, repeat) for repeat, draw in enumerate(draws)]
-        searched_on = [part for split in validation for part in (split.gallery, split.probes)]
-        return validation, [self._split(draw[0], held, r, searched_on) for r, draw in enumerate(draws)]
+        validating = [self._draws.without_rows(person, "test") for person in validating]
+        validation = [self._split(*draw, self._draw(validating, r)[1], r) for r, draw in enumerate(draws)]
+        searched_on = [
+            part for split in validation for part in (split.gallery, split.probes, split.impostors)
+        ]
+        _, impostors = self._draw([self._draws.without_rows(person, "validation") for person in testing], 0)
+        return validation, [
+            self._split(draw[0], held, impostors, repeat, searched_on) for repeat, draw in enumerate(draws)
+        ]
+
+    def _halves_of_impostors(self) -> tuple[list[Person], list[Person]]:
+        """Validation's and test's: a threshold is tested on other people than it was set on."""
+        if len(self._impostors) == 1:
+            raise BadKey(
+                "protocol.impostors",
+                "a sweep needs two or more impostors, since validation and test have different ones, and "
+                f"there is only {self._impostors[0].name}; raise it",
+            )
+        return self._impostors[1::2], self._impostors[::2]
 
     def _draw(
         self, people: list[Person], repeat: int, held: list[np.ndarray] | None = None
@@ -134,7 +189,7 @@ class _Protocol:
         drawn = [self._draws.split(person, repeat, own) for person, own in zip(people, held, strict=True)]
         return [gallery for gallery, _ in drawn], [probes for _, probes in drawn]
 
-    def _cross_validation(self, galleries: list[np.ndarray]) -> list[Split]:
+    def _cross_validation(self, galleries: list[np.ndarray], impostors: list[Person]) -> list[Split]:
         folds = self._options.folds or 0
         if self._sets.probes or min(map(len, galleries)) < folds:
             raise BadKey("protocol.folds", f"needs {folds} gallery images a person, and no data.probes")
@@ -143,12 +198,19 @@ class _Protocol:
             for person, gallery in zip(self.people, galleries, strict=True)
         ]
         parts = [[order[fold::folds] for order in orders] for fold in range(folds)]
-        return [self._split(map(np.setdiff1d, orders, part), part, 0) for part in parts]
+        unenrolled = np.concatenate([NOBODY, *self._draw(impostors, 0)[0]])
+        return [
+            self._split(
+                map(np.setdiff1d, orders, part), part, [unenrolled[fold::folds]] if impostors else [], 0
+            )
+            for fold, part in enumerate(parts)
+        ]
 
     def _split(
         self,
         galleries: Iterable[np.ndarray],
         probes: Iterable[np.ndarray],
+        impostors: list[np.ndarray],
         repeat: int,
         seen: Sequence[Samples] = (),
     ) -> Split:
@@ -163,7 +225,18 @@ class _Protocol:
             raise InputError("every probe repeats a gallery image, a training face or another probe")
         if len(kept) < len(drawn) and not repeat:
             self.notes.append(f"Left out for repeating another image: {len(drawn) - len(kept)} probes.")
-        return Split(prior, gallery, kept, repeat)
+        asking = Samples(drawn.faces, np.sort(np.concatenate([NOBODY, *impostors])))
+        unknown = self._unused(asking, [prior, gallery, kept, *seen])
+        if impostors and not unknown:
+            raise InputError(
+                "the impostors have no probe of their own: each is missing or repeats a gallery image, a "
+                "training face or another probe; raise protocol.impostors, or keep them out of data.prior"
+            )
+        if len(unknown) < len(asking) and not repeat:
+            self.notes.append(
+                f"Left out for repeating another image: {len(asking) - len(unknown)} probes of impostors."
+            )
+        return Split(prior, gallery, kept, unknown, repeat)
 
     def _unused(self, probes: Samples, used: list[Samples]) -> Samples:
         photos, *taken = (self._sets.photos(part.faces)[part.numbers] for part in (probes, *used))

@@ -1,6 +1,7 @@
-"""The interface of a metric."""
+"""The interfaces of metrics: of each probe, and of a whole set."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -8,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from study.components.base import Arrays, Component, short_name
-from study.metrics.description import MetricDescription
+from study.metrics.description import MetricDescription, far_of, threshold_of
+from study.metrics.pairs import Curve, Pairs
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ class Probes:
         return 1 + np.sum((self.distances < true) | (earlier & (self.distances == true)), axis=1)
 
 
-class Metric(Component):
-    """One figure for each probe. A score is their mean, and intervals and comparisons go by person."""
+class AnyMetric(Component):
+    """What `Metric` and `SetMetric` share: how their scores are named, shown and compared."""
 
     stages = ("load", "fit", "score")
     higher_is_better: ClassVar[bool] = True
@@ -48,7 +50,7 @@ class Metric(Component):
     digits: ClassVar[int | None] = None
     """Decimals shown; by default four significant digits."""
     is_share: ClassVar[bool] = False
-    """Whether each probe scores 0 or 1. The score is then shown in percent."""
+    """Whether the score is shown in percent. Each probe of a `Metric` then scores 0 or 1."""
     tolerance: ClassVar[float | None] = None
     """How far a recomputed score may lie from its record; by default a thousandth of it."""
     needs_truth: ClassVar[bool] = False
@@ -58,19 +60,23 @@ class Metric(Component):
     """For a built-in metric: whether it is scored only if the config's `metrics` names it."""
     order: ClassVar[int] = 100
 
+    @classmethod
+    def describe(cls) -> MetricDescription:
+        name = short_name(cls)
+        facts = cls.higher_is_better, cls.digits, cls.is_share, cls.tolerance, cls.in_tables
+        return MetricDescription(name, cls.title or name, *facts)
+
+
+class Metric(AnyMetric):
+    """One figure for each probe. A score is their mean, and intervals and comparisons go by person."""
+
     def fit(self, faces: np.ndarray) -> Arrays:
         """Optionally, learn from the faces that train the prior."""
         return {}
 
     @abstractmethod
     def score(self, fitted: Arrays, probes: Probes, /) -> np.ndarray:
-        """`[n]`, each whatever the other probes of the batch are."""
-
-    @classmethod
-    def describe(cls) -> MetricDescription:
-        name = short_name(cls)
-        facts = cls.higher_is_better, cls.digits, cls.is_share, cls.tolerance, cls.in_tables
-        return MetricDescription(name, cls.title or name, *facts)
+        """`[n]`, each whatever the other probes of the batch are. Impostors' probes never come here."""
 
 
 class ImageMetric(Metric):
@@ -85,3 +91,40 @@ class ImageMetric(Metric):
     def score(self, fitted: Arrays, probes: Probes) -> np.ndarray:
         assert probes.faces is not None and probes.truth is not None
         return self.measure(probes.faces, probes.truth)
+
+
+class SetMetric(AnyMetric):
+    """Write `measure`, which makes one figure of all the distances.
+
+    For intervals and comparisons it is called again on resamples of the people, which change the `counts`.
+    """
+
+    @abstractmethod
+    def measure(self, pairs: Pairs) -> float | None:
+        """None where the figure has no meaning."""
+
+    def figures(self, pairs: Pairs, validated: Mapping[str, float | None] | None) -> dict[str, float | None]:
+        """Its fields of a score. `validated` is the candidate's score on validation, if this is its test."""
+        return {short_name(type(self)): self.measure(pairs)}
+
+
+class ThresholdMetric(SetMetric):
+    """Write `curve`. The score is its true-accept rate, at the threshold for `protocol.far`."""
+
+    is_share = True
+
+    @abstractmethod
+    def curve(self, pairs: Pairs) -> Curve | None:
+        """None where there is nothing to reject."""
+
+    def measure(self, pairs: Pairs) -> float | None:
+        return self.figures(pairs, None)[short_name(type(self))]
+
+    def figures(self, pairs: Pairs, validated: Mapping[str, float | None] | None) -> dict[str, float | None]:
+        name, curve = short_name(type(self)), self.curve(pairs)
+        if not curve:
+            return dict.fromkeys((name, far_of(name), threshold_of(name)))
+        threshold = validated[threshold_of(name)] if validated else curve.threshold(pairs.far)
+        assert threshold is not None
+        true, false = (float(tally.share(threshold)) for tally in (curve.true, curve.false))
+        return {name: true, far_of(name): false, threshold_of(name): threshold}

@@ -6,6 +6,18 @@ from dataclasses import dataclass
 
 RATE, MARGIN, PICTURE_QUALITY = "rate", "margin", "psnr"
 """The metrics that decide: which candidate is better, which of two equal ones, and whose pictures are."""
+OPEN_SET_RATE = "open_set_rate"
+"""Its threshold is the one that an exported model keeps."""
+
+
+def threshold_of(metric: str) -> str:
+    """The field of a score that holds the distance below which the metric accepts."""
+    return f"{metric}_threshold"
+
+
+def far_of(metric: str) -> str:
+    """The field that holds the false-accept rate which that threshold really got."""
+    return f"{metric}_far"
 
 
 @dataclass(frozen=True)
@@ -26,7 +38,7 @@ class MetricDescription:
 
     def show(self, value: float) -> str:
         if self.is_share:
-            return f"{100 * value:.1f}"
+            return f"{100 * value:.{self.digits or 1}f}"
         return f"{value:.4g}" if self.digits is None else f"{value:.{self.digits}f}"
 
     def agrees(self, recorded: float, recomputed: float) -> bool:

@@ -69,9 +69,11 @@ def compare_with_record(recorded: Recorded, problem: Problem, executor: Executor
     }
     descriptions = [metric.describe() for metric in problem.metrics]
     metrics, wrong = dict[str, tuple[float, float]](), []
-    for scope, probes in scopes.items():
+    evaluations = None
+    for scope, probes in scopes.items():  # validation comes first, and sets the thresholds for test
+        pipeline = Pipeline(problem, getattr(problem, probes))
         evaluations, failures = evaluate_all(
-            Pipeline(problem, getattr(problem, probes)), executor, {OWN: own} | others
+            pipeline, executor, {OWN: own} | others, with_distances=probes == "test", validated=evaluations
         )
         wrong += failures
         for name, evaluation in evaluations.items():

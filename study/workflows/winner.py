@@ -22,15 +22,16 @@ def score_winner(
     candidate = plan.candidate(winner.params)
     rivals, untuned = plan.rivals(winner.params)
     others = rivals | controls_of(plan.problem, candidate)
-    validated, failures = evaluate_all(validation, executor, others)
-    others = {name: others[name] for name in validated}
-    assessment = assess(plan.problem, executor, {OWN: Contender("winner", "", candidate)} | others)
+    own = {OWN: Contender("winner", "", candidate)}
+    validated, failures = evaluate_all(validation, executor, own | others)
+    others = {name: other for name, other in others.items() if name in validated}
+    assessment = assess(plan.problem, executor, own | others, validated)
     last = record.last_scorecard
     looked_at = [*last.earlier_winners, last.winner] if last else []
     card = replace(
         assessment.scorecard,
         notes=assessment.scorecard.notes + failures,
-        validation={name: evaluation.score() for name, evaluation in validated.items()},
+        validation={name: validated[name].score() for name in others},
         untuned=untuned,
         winner=winner.number,
         earlier_winners=[number for number in looked_at if number is not None and number != winner.number],

@@ -32,7 +32,11 @@ NAMINGS = [
     ),
     *([f"recognizer.name={name}"] for name in built_in_parts("recognizer")),
     ["recognizer.name=gaussian", "recognizer.neighbors=4", "recognizer.train_on=camera"],
-    [f"metrics=[{', '.join(built_in_parts('metrics'))}]"],
+    *(
+        [f"metrics={name}"]
+        for name, kind in built_in_parts("metrics").items()
+        if issubclass(kind, study.Metric)
+    ),
     *([f"camera.degradation={name}"] for name in built_in_parts("camera.degradation")),
 ]
 

@@ -8,6 +8,7 @@ from study.components.base import Arrays, short_name
 from study.components.outputs import lent, read_only, real_array, state
 from study.errors import EvaluationFailed
 from study.evaluation.stages.filming import eight_bits, unit
+from study.evaluation.stages.pooling import Matches
 from study.evaluation.stages.reconstructing import Estimate
 from study.metrics.base import Metric, Probes
 
@@ -18,9 +19,16 @@ class ShardResult:
     predicted: np.ndarray
     values: Arrays
     """Each metric's, for each probe."""
+    matches: Matches
     distances: np.ndarray | None
     shown: np.ndarray | None
     """The reconstructions that go on the sheet."""
+
+
+@dataclass(frozen=True)
+class ImpostorResult:
+    matches: Matches
+    distances: np.ndarray | None
 
 
 def fit_metric(metric: Metric, training: Arrays) -> Arrays:
@@ -53,10 +61,17 @@ def measure(metrics: list[Metric], fitted: list[Arrays], probes: Probes) -> Arra
 def shard_result(
     probes: Probes, values: Arrays, made: Estimate | None, shown: np.ndarray, with_distances: bool
 ) -> ShardResult:
+    stored = probes.distances.astype(np.float32, copy=False)
     return ShardResult(
         probes.ranks,
         probes.distances.argmin(axis=1),
         values,
-        probes.distances.astype(np.float32) if with_distances else None,
+        Matches.of(stored, probes.labels),
+        stored if with_distances else None,
         eight_bits(made.faces[shown]) if made and len(shown) else None,
     )
+
+
+def impostor_result(distances: np.ndarray, with_distances: bool) -> ImpostorResult:
+    stored = distances.astype(np.float32, copy=False)
+    return ImpostorResult(Matches.of(stored, np.full(len(stored), -1)), stored if with_distances else None)
