@@ -67,8 +67,13 @@ def tabulars(head: Sequence[str], body: Sequence[Sequence[str]], numeric: Sequen
         for rows in _row_groups(body, {at: widths[at] for at in columns})
     ]
     text = "\\par\\medskip\n".join(parts)
+    return "\n".join([_OPENING, *spellings(text), text + r"\par\endgroup", ""])
+
+
+def spellings(text: str) -> list[str]:
+    """The lines that pdflatex must read before `text`, within the same group."""
     spelt = [rf"\fsrspell{{{one}}}{{{_spelling(one)}}}%" for one in sorted(set(text)) if ord(one) > 255]
-    return "\n".join([_OPENING, *([_SPELL, *spelt] if spelt else []), text + r"\par\endgroup", ""])
+    return [_SPELL, *spelt] if spelt else []
 
 
 def _column_width(title: str, cells: list[str]) -> float:
@@ -135,7 +140,7 @@ def _spelling(character: str) -> str:
     """For pdflatex. What is no Latin letter shows as a bold question mark, like an unknown reference."""
     if character in _SYMBOLS:
         return f"${_SYMBOLS[character]}$"
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if not (letter.isascii() and letter.isalpha() and {*marks} <= _ACCENTS.keys()):
         return rf"\textbf{{?}}\PackageWarning{{fsr}}{{U+{ord(character):04X} needs XeLaTeX or LuaLaTeX}}"
     text = r"\i" if letter == "i" and marks == ["\u0309"] else letter

@@ -88,10 +88,15 @@ def _parallels(axes: list[Axis]) -> dict[str, list[str]]:
 
 def _view(file: str, **facts: Any) -> View:
     spec, _ = parse(_FILES.get_template(f"{file}.yaml").render(image=IMAGE_KEY, **facts), file)
+    return view_of(file, spec)
+
+
+def view_of(key: str, spec: dict[str, Any]) -> View:
+    """`spec` is as a file in `views/` gives it."""
     columns = [f"{kind}.`{name}`" for kind in ("metrics", "params") for name in spec[kind]]
     sections, charts = [], []
     for number, section in enumerate(spec.get("sections", ())):
-        uuid = f"{file}-{number}"
+        uuid = f"{key}-{number}"
         for place, chart in enumerate(section.pop("charts")):
             charts.append({"uuid": f"{uuid}-{place}", "metricSectionId": uuid, "deleted": False} | chart)
         sections.append({"uuid": uuid, "display": True, "isReordered": True, "columns": 1} | section)
@@ -107,10 +112,10 @@ def _view(file: str, **facts: Any) -> View:
         "compareRunSections": [*sections, _GENERATED],
         "isAccordionReordered": True,
     }
-    return View(f"fsr-{file}", spec["name"], spec["mode"], state | spec.get("state", {}))
+    return View(f"fsr-{key}", spec["name"], spec["mode"], state | spec.get("state", {}))
 
 
-def _tags(views: list[View]) -> dict[str, str]:
+def view_tags(views: list[View]) -> dict[str, str]:
     return {f"mlflow.sharedViewState.{view.key}": _tag_value(view) for view in views}
 
 
@@ -126,11 +131,11 @@ def _tag_value(view: View) -> str:
 
 def study_view_tags(record: StudyRecord) -> dict[str, str]:
     """The study's views as the experiment tags that a sweep sets when it ends."""
-    return _tags(study_views(record))
+    return view_tags(study_views(record))
 
 
 def install(tracker: Tracker, experiment_id: str, views: list[View]) -> dict[str, str]:
     """Save the views in the experiment. Returns, by name, their links from the server's root."""
-    tracker.tag_experiment(experiment_id, _tags(views))
+    tracker.tag_experiment(experiment_id, view_tags(views))
     page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
     return {view.name: f"{page}&viewStateShareKey={view.key}&compareRunsMode={view.mode}" for view in views}
