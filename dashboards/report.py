@@ -1,23 +1,23 @@
 """Writing the report of one study or several, and logging it with them."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dashboards.charts import styled
-from dashboards.comparison import comparison_chapter, pairs
+from dashboards.comparison import comparison_chapter
 from dashboards.page import render
 from dashboards.study_chapter import study_chapter
 from study.errors import InputError, Stopped
-from study.names import study_arguments
 from study.outputs import REPORT, REPORT_EXPORTS, OutputFile, OutputFolder
+from study.results.study_pairs import pairs
 from study.search.record import StudyRecord
 from study.search.store import read_study
 from study.tracking.records import MISTAKES_FILE, SHEET_FILE, TEST_SHEET_FILE
 from study.tracking.tracker import Tracker
-from study.workspace import DEFAULT, Workspace
+from study.workflows.commands import commands
+from study.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def write_report(
     with styled():
         chapters = [comparison_chapter(records, compared)] if compared else []
         for record, own in zip(records, runs, strict=True):
-            chapters.append(study_chapter(record, own.pictures(), _commands(record, workspace)))
+            chapters.append(study_chapter(record, own.pictures(), winner_commands(record, workspace)))
             if own.problem:
                 chapters[-1].facts["Missing pictures"] = own.problem
     page = render(chapters).encode()
@@ -112,14 +112,14 @@ def write_report(
     return Report(output.path, chapters[0].answer, chapters[0].warnings, compared, exported, notes)
 
 
-def _commands(record: StudyRecord, workspace: Workspace) -> str:
-    place = [] if workspace.path == DEFAULT.resolve() else ["--workspace", str(workspace.path)]
-    study = study_arguments(record.name, *place)
+def winner_commands(record: StudyRecord, workspace: Workspace) -> str:
+    """Until MLflow has the best trial's run, they go by the study's name."""
+    run_id = record.best and record.best.run_id
+    reproduce, run = commands([run_id] if run_id else ["--", record.name], workspace.path)
     lines = [
         "# Recompute the best trial without caches, and compare it with its record",
-        f"fsr reproduce {study}",
+        reproduce,
         "# Score its config on all probes",
-        f"fsr best {study} > best.yaml",
-        shlex.join(["fsr", "run", "best.yaml", *place]),
+        run,
     ]
     return "\n".join(lines)

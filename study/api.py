@@ -129,11 +129,11 @@ def trials(name: str, *, workspace: Place = DEFAULT) -> pd.DataFrame:
 
 
 def best(name: str, *, workspace: Place = DEFAULT) -> dict[str, Any]:
-    """The winner as a complete config, which `run` accepts."""
+    """The winner as a complete config, which `run` accepts. `name` may also be the winner's run id."""
     from study.results.best_config import best_config
-    from study.search.store import read_study
+    from study.search.listing import study_or_its_winner
 
-    return best_config(read_study(workspace_for(workspace), _name(name)))
+    return best_config(study_or_its_winner(workspace_for(workspace), _name(name)))
 
 
 def report(

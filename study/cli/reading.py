@@ -55,7 +55,7 @@ def trials(
 
 @app.command()
 def best(study: Study, workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
-    """Print the winner as a complete config for `fsr run`."""
+    """Print the winner as a complete config for `fsr run`. STUDY may also be the winner's run id."""
     from study.config.yaml_text import render
 
     config = api.best(study, workspace=workspace)

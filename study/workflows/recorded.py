@@ -1,14 +1,15 @@
 """A logged run, read back from MLflow alone."""
 
 import json
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from study.config.reading import read_config
 from study.config.schema import Config
 from study.errors import InputError
 from study.formats import STUDY_FORMAT, check_format
+from study.search.listing import RUN_ID, study_with_run
 from study.search.store import StudyRecord, find_study
 from study.tracking.experiments import StudyKey
 from study.tracking.records import CONFIG_FILE
@@ -38,7 +39,9 @@ def study_key(record: StudyRecord) -> StudyKey:
 
 def read_recorded(target: str, overrides: Sequence[str], workspace: Workspace) -> Recorded:
     """`target` is a run's id, or a study's name for its best trial."""
-    record, tracker = find_study(workspace, target), Tracker(workspace.of(target))
+    elsewhere = (name for name in workspace.studies() if _has_own_server(workspace, name))
+    record, owner = find_study(workspace, target), study_with_run(workspace, target, elsewhere)
+    tracker = Tracker(workspace.of(owner.name if owner else target))
     if tracker.is_empty or not (run := _find(target, record, tracker)):
         lack = f"no study with a winner, or run, {target}"
         if record and record.best:
@@ -60,6 +63,12 @@ def read_recorded(target: str, overrides: Sequence[str], workspace: Workspace) -
     return Recorded(run.id, read_config(tree, overrides), run.tags, run.metrics)
 
 
+def _has_own_server(workspace: Workspace, name: str) -> bool:
+    with suppress(InputError, OSError):  # a damaged study must not stand in another's way
+        return workspace.of(name).tracking != workspace.tracking
+    return False
+
+
 def _find(target: str, record: StudyRecord | None, tracker: Tracker) -> LoggedRun | None:
     if record:
         if not (best := record.best):
@@ -70,4 +79,4 @@ def _find(target: str, record: StudyRecord | None, tracker: Tracker) -> LoggedRu
         return next(iter(tracker.find_runs(study_key(record), {"trial": str(best.number)})), None)
     if winners := tracker.find_runs(target, {"role": "winner"}):
         return winners[0]
-    return tracker.find_run(target) if re.fullmatch("[0-9a-f]{32}", target) else None
+    return tracker.find_run(target) if RUN_ID.fullmatch(target) else None

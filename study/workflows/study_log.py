@@ -11,6 +11,7 @@ from study.search.trial import Trial
 from study.tracking.log_queue import LogQueue
 from study.tracking.records import CONFIG_FILE, SHEET_FILE
 from study.tracking.tracker import LoggedRun, RunRecord, Tracker
+from study.workflows.commands import write_commands
 from study.workflows.recorded import study_key
 from study.workspace import Workspace
 
@@ -87,7 +88,9 @@ class StudyLog:
 
     def _put_with_listing(self, record: RunRecord, _: bool) -> None:
         tags = record.tags | {_FILES_TAG: json.dumps(sorted(record.files))}
-        self._queue.call(Tracker.put, self._study, dataclasses.replace(record, tags=tags))
+        run_id = self._queue.call(Tracker.put, self._study, dataclasses.replace(record, tags=tags))
+        if tags.get("fsr.role") == "winner":
+            self._queue.call(write_commands, run_id)
 
     def _deliver(self, trial: Trial, is_new: bool, first_try: bool) -> None:
         path = self._outbox / f"{trial.number}.png"

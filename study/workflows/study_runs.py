@@ -11,7 +11,6 @@ from study.errors import InputError
 from study.evaluation.assessment import Assessment
 from study.evaluation.contenders import RIVALS, Contender
 from study.evaluation.evaluation import Evaluation
-from study.names import study_arguments
 from study.results.best_config import best_config
 from study.results.description import description
 from study.results.study_findings import study_findings
@@ -82,15 +81,14 @@ class StudyRuns:
     def winner(self, record: StudyRecord, assessment: Assessment) -> RunRecord:
         """What winning adds to the best trial's run."""
         assert record.best
-        run, name = self.trial(record.best, None), study_arguments(record.name)
-        commands = f"fsr reproduce {name}\nfsr best {name} > best.yaml && fsr run best.yaml"
-        note = f"{description(study_findings(record))}\n\nTo recompute or run it:\n\n{as_code(commands)}"
+        run = self.trial(record.best, None)
         nudged = {MERIT: run.metrics[MERIT] + 1e-12}  # above the trials that repeat its parameters
         return replace(
             run,
             name=f"winner {run.name}",
             metrics=measured(assessment.scorecard.score, "test_") | nudged,
-            tags=self._tags("winner") | {DESCRIPTION: note},
+            tags=self._tags("winner")
+            | {DESCRIPTION: description(study_findings(record), record.best.params)},
             files=run.files | records.result_files(assessment, best_config(record)),
             finished=time.time(),  # MLflow shows the latest value of a metric
         )

@@ -36,6 +36,7 @@ def sweep_all(workspace):
         plan = Plan(read_config("small.yaml", ["name=unfinished", INLINE, VEILED]))
         carry_out(plan, workspace, _Interrupter())
     sweep("veiled", VEILED, "search.trials=3", "search.space={method.veil: {low: 0.97, high: 1}}")
+    sweep("shrunk", VEILED, "search.trials=2", "data.size=16")
     troubled = "search.space={method.veil: {low: 0, high: 1}, method.trouble: [none, raise]}"
     odd = [f"data.path={_manifest()}", "protocol.repeats=2", "search.prune=true", "search.sampler=random"]
     sweep(ODD, VEILED, troubled, "search.trials=40", *odd)

@@ -101,6 +101,6 @@ def test_the_winners_page_says_how_to_reproduce_it_and_shows_the_report(
     written = study.report("small", workspace=workspace, out=tmp_path / "report.html")
     run = f"{served['url'].partition('?')[0]}/{record('small').best.run_id}"
     page.goto(run)
-    expect(page.get_by_text("fsr reproduce small").first).to_be_visible()
+    expect(page.get_by_text("fsr reproduce --workspace").first).to_be_visible()
     page.goto(f"{run}/artifacts/report.html")
     expect(page.frame_locator("iframe").locator(".answer")).to_have_text(written.answer)

@@ -12,11 +12,12 @@ from xml.etree import ElementTree
 import pytest
 
 import study
-from dashboards.comparison import comparison_chapter, pairs
+from dashboards.comparison import comparison_chapter
 from dashboards.page import render
 from dashboards.study_chapter import study_chapter
 from study.errors import InputError
 from study.names import slug
+from study.results.study_pairs import pairs
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 from tests.dashboards.studies import CONDITIONS, ODD, PEOPLE
@@ -33,7 +34,7 @@ def everything(workspace, tmp_path_factory):
 
 
 def rows_of(folder, name, table):
-    with (folder / slug(name) / f"{table}.csv").open(encoding="utf-8") as file:
+    with (folder / (name and slug(name)) / f"{table}.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -85,7 +86,7 @@ def test_names_stay_text_in_csv_and_svg(everything):
 
 def test_every_latex_table_fits_an_a4_page(everything, tmp_path):
     text = typeset([path.read_text() for path in everything[1].rglob("*.tex")], tmp_path)
-    assert "no clear difference" in text and "O’Neil & Søn" in text
+    assert "high resolution" in text and "<b>lit</b>" in text
 
 
 def test_studies_are_paired_only_on_the_same_probes(everything, record):
@@ -105,7 +106,30 @@ def test_another_split_of_the_same_faces_pairs_only_if_its_probes_are_the_same(r
     probes = small.result.probes | {"source": small.result.probes["source"][::-1]}
     both = [small, replace(other, last_scorecard=replace(small.result, probes=probes))]
     assert pairs(both)[0]["reason"] == "their test probes differ"
-    assert "does not show it is better" in comparison_chapter(both, pairs(both)).answer
+    assert "no other study was tested on the same probes" in comparison_chapter(both, pairs(both)).answer
+
+
+def test_a_tie_is_called_one(record):
+    both = [record("small"), replace(record("small"), name="twin")]
+    chapter = comparison_chapter(both, pairs(both))
+    assert chapter.answer.startswith("The studies small and twin tie") and "highest" not in chapter.answer
+    assert b"same letter" not in dict(chapter.files())["cmc.svg"]
+
+
+def test_figures_mark_the_studies_that_were_tested_on_other_probes(everything):
+    for name in ("rates.svg", "cmc.svg"):
+        texts = [text.strip() for text in ElementTree.parse(everything[1] / name).getroot().itertext()]
+        letters = {text[4:]: text[1] for text in texts if text.startswith("[")}
+        assert letters["small"] == letters["veiled"] != letters["recorded"]
+        assert any("same letter" in text for text in texts)
+
+
+def test_differing_settings_include_the_method_the_recogniser_and_the_search(everything):
+    rows = {row["setting"]: row for row in rows_of(everything[1], "", "settings")}
+    assert rows["method.name"]["in small"] == "searched: kim or gunturk"
+    assert rows["method.veil"]["in veiled"] == "searched: 0.97 to 1"
+    assert rows["search.trials"]["in veiled"] == "3" and "recognizer.dimension" in rows
+    assert "camera.scale" not in rows
 
 
 def test_an_unfinished_study_is_reported_on_validation_only(workspace, tmp_path):
@@ -158,7 +182,7 @@ def test_bad_requests_are_refused_before_anything_is_written(workspace, tmp_path
     assert not list(tmp_path.iterdir())
 
 
-def test_the_report_works_alone_in_a_browser(page, everything, workspace, tmp_path):
+def test_the_report_works_alone_in_a_browser(page, everything, workspace, record, tmp_path):
     summary, folder = everything
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -172,7 +196,7 @@ def test_the_report_works_alone_in_a_browser(page, everything, workspace, tmp_pa
     assert {*odd.locator(".by-person td:first-child").all_text_contents()} == {*PEOPLE}
     assert page.locator("script, b").count() == 0
     command = odd.locator("pre").first.inner_text().splitlines()[1]
-    assert shlex.split(command) == ["fsr", "reproduce", ODD, "--workspace", str(workspace)]
+    assert shlex.split(command)[-4:] == ["reproduce", "--workspace", str(workspace), record(ODD).best.run_id]
     with page.expect_download() as download:
         odd.get_by_role("link", name="scores.csv").click()
     assert download.value.path().read_bytes() == (folder / slug(ODD) / "scores.csv").read_bytes()
