@@ -1,5 +1,6 @@
 from .api import best as best
 from .api import check as check
+from .api import compare as compare
 from .api import export as export
 from .api import paper as paper
 from .api import report as report

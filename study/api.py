@@ -13,12 +13,17 @@ from study.errors import InputError, Stopped
 from study.workspace import DEFAULT, Place, Workspace, workspace_for
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     import pandas as pd
 
+    from dashboards.compared.result import Comparison
     from dashboards.report import Report
+    from study.config.design import Design
     from study.config.reading import Source
     from study.evaluation.contract import Promise
     from study.model import Model
+    from study.outputs import OutputFolder
     from study.results.result import Result
     from study.search.record import StudyRecord
     from study.workflows.plan import Plan
@@ -81,6 +86,40 @@ def _stored_distances(workspace: Workspace, record: StudyRecord) -> bytes:
 
     assert record.best
     return Tracker(workspace.of(record.name)).fetch(str(record.best.run_id), DISTANCES_FILE)
+
+
+def compare(
+    config: Source = "orl", *overrides: str, workspace: Place = DEFAULT, export: str | Path | None = None
+) -> Comparison:
+    """Tune each of `compare.methods` under each camera and seed, and make the table of their test scores.
+
+    `export` is a folder for its tables and figures.
+    """
+    from study.workflows.sweep import Observer
+
+    return observed_compare(config, overrides, workspace, export, Observer())
+
+
+def observed_compare(
+    config: Source, overrides: Iterable[str], place: Place, export: str | Path | None, observer: Observer
+) -> Comparison:
+    from dashboards.compared.result import export_folder
+    from study.config.comparison import read_comparison
+    from study.workflows.compare import plan_studies
+
+    folder, (design, configs) = export_folder(export), read_comparison(config, overrides)
+    return carry_out_comparison(design, plan_studies(configs), place, observer, folder)
+
+
+def carry_out_comparison(
+    design: Design, plans: list[Plan], place: Place, observer: Observer, folder: OutputFolder | None = None
+) -> Comparison:
+    from dashboards.compared.result import publish
+    from dashboards.saved_views import study_view_tags
+    from study.workflows.compare import compare
+
+    workspace = workspace_for(place, plans[0].config)
+    return publish(compare(design, plans, workspace, observer, study_view_tags), workspace, folder)
 
 
 def run(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Result:

@@ -78,10 +78,15 @@ def show_sweep(result: "Result", workspace: Path) -> None:
             )
             print()
     show_scores(result)
+    commands = [["ui"], ["report"], ["reproduce"], ["export", "--out", "model.fsr"]]
+    show_next(summary["study"], workspace, commands)
+
+
+def show_next(name: str, workspace: Path, commands: list[list[str]]) -> None:
     print("\nNext:")
     place = [] if workspace == DEFAULT else ["--workspace", str(workspace)]
-    for verb, *options in (["ui"], ["report"], ["reproduce"], ["export", "--out", "model.fsr"]):
-        print(f"  {_program()} {verb} {study_arguments(summary['study'], *options, *place)}")
+    for verb, *options in commands:
+        print(f"  {_program()} {verb} {study_arguments(name, *options, *place)}")
 
 
 def _program() -> str:

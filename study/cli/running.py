@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from study import api
-from study.cli import display
+from study.cli import comparing, display
 from study.cli.options import (
     WORKSPACE,
     Arguments,
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from study.workflows.plan import Plan
 
 app = typer.Typer()
+app.add_typer(comparing.app)
 
 
 @app.command()

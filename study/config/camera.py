@@ -97,7 +97,7 @@ def listed_cameras(listed: Any) -> dict[str, dict[str, Any]]:
     cameras = list(itertools.islice(combinations, MAX_CAMERAS + 1))
     if not 1 <= len(cameras) <= MAX_CAMERAS:
         raise BadKey("camera", f"should list from 1 to {MAX_CAMERAS} cameras")
-    settings = list(map(_settings, cameras))
+    settings = list(map(camera_settings, cameras))
     differing = {
         key for own in settings for key in own if any(own[key] != other.get(key) for other in settings)
     }
@@ -113,9 +113,9 @@ def _combinations(section: dict[str, Any]) -> Any:
     return (dict(zip(section, row, strict=True)) for row in itertools.product(*choices))
 
 
-def _settings(camera: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def camera_settings(camera: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for key, value in camera.items():
         text = "to".join(map(str, value)) if isinstance(value, list) else value
-        settings |= _settings(value, f"{key}_") if isinstance(value, dict) else {prefix + key: text}
+        settings |= camera_settings(value, f"{key}_") if isinstance(value, dict) else {prefix + key: text}
     return settings

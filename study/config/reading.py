@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,12 @@ class Draft:
     def checked(self, sections: dict[str, Any]) -> Config:
         """With these in place of its own."""
         return _checked(self.tree | sections, self.loader, self.folder_of)
+
+    def apart(self, files: dict[Path, Snapshot]) -> "Draft":
+        """For another study of the same command, which records only the code and files that it uses."""
+        loader = copy.copy(self.loader)
+        loader.modules, loader.files = {}, files
+        return replace(self, loader=loader)
 
 
 @contextmanager

@@ -14,15 +14,15 @@ MOST_CHARACTERS = 4000
 def description(findings: list[Finding], settings: Mapping[str, Any] | None = None) -> str:
     """The answer, the chosen settings, the warnings, then the rest. Users' names in them stay text."""
     answer, *others = findings
-    lines = [_escaped(answer.text)]
+    lines = [escaped(answer.text)]
     if settings:
-        lines.append("**Settings:** " + _escaped(", ".join(f"{k} = {plain(v)}" for k, v in settings.items())))
+        lines.append("**Settings:** " + escaped(", ".join(f"{k} = {plain(v)}" for k, v in settings.items())))
     for finding in sorted(others, key=lambda finding: not finding.is_warning):
-        lines.append(f"{'**Warning:** ' if finding.is_warning else ''}{_escaped(finding.text)}")
+        lines.append(f"{'**Warning:** ' if finding.is_warning else ''}{escaped(finding.text)}")
     return "\n\n".join(lines)[:MOST_CHARACTERS]
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """Underscores within a word, as in `psf_sigma`, mean nothing to Markdown."""
     marked = re.sub(r"[\\`*\[\]#~]|(?<!\w)_|_(?!\w)|__+", lambda found: "\\" + "\\".join(found[0]), text)
     return re.sub(r"<(?! )", "&lt;", marked.replace("&", "&amp;"))

@@ -187,6 +187,13 @@ class Tracker(Connection):
         for run in self.runs(study, role=DISCARDED):  # by a process that was killed halfway
             self._discard(run)
 
+    @_uses_client
+    def keep_only(self, experiment: ExperimentKey, keys: set[str]) -> None:
+        """Delete the experiment's other runs, as far as fsr wrote them."""
+        for run in self.runs(experiment):
+            if "fsr.key" in run.data.tags and run.data.tags["fsr.key"] not in keys:
+                self._discard(run)
+
     def _earlier(self, experiment: ExperimentKey, record: RunRecord) -> Any:
         """The run to complete. That of a failed attempt is discarded, since a run cannot lose a param."""
         kept = None

@@ -1,0 +1,1 @@
+"""The table and curves of `fsr compare`, in each of their forms."""

@@ -1,0 +1,1 @@
+"""A comparison of methods under cameras, from its stored studies."""
