@@ -8,6 +8,7 @@ command line.
 import json
 import os
 import secrets
+import select
 import shutil
 import signal
 import socket
@@ -77,6 +78,11 @@ def node_process(settings: NodeSettings, launcher: Sequence[str] = ()) -> Iterat
                 process.wait(END_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
+
+
+def has_reported(node: subprocess.Popen[str]) -> bool:
+    """Whether the node has said anything, as it does once it has started or failed."""
+    return bool(select.select([node.stdout], [], [], 0)[0])
 
 
 def address_of(node: subprocess.Popen[str]) -> str:

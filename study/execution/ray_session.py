@@ -5,8 +5,11 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from subprocess import Popen
 from typing import Any
 
 from study.config.schema import ComputeOptions
@@ -18,6 +21,7 @@ from study.execution.ray_node import (
     ROOT,
     NodeSettings,
     address_of,
+    has_reported,
     node_process,
     report_failure,
     token_variables,
@@ -50,32 +54,54 @@ def environment(values: Mapping[str, str | None]) -> Iterator[None]:
         apply(before)
 
 
+@dataclass(frozen=True)
+class Starting:
+    """A Ray that may still be starting."""
+
+    is_ready: Callable[[], bool]
+    connect: Callable[[], object]
+    """Waits until it is ready. The connection lasts as long as the session."""
+
+
+@contextmanager
+def starting_ray(options: ComputeOptions) -> Iterator[Starting]:
+    """A Ray that the calling program is connected to already is used as it is, and left running."""
+    with _one_session, ExitStack() as stack:
+        if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
+            if options.address == "local":
+                settings = NodeSettings(cores=None if options.workers == "auto" else options.workers)
+                node = stack.enter_context(node_process(settings))
+                yield Starting(
+                    partial(has_reported, node), lambda: stack.enter_context(_joined(node, settings))
+                )
+            else:
+                joining = connection(options.address, runtime_env=OWN_CODE)
+                yield Starting(lambda: True, lambda: stack.enter_context(joining))
+            return
+    yield Starting(lambda: True, lambda: None)
+
+
 @contextmanager
 def ray_session(options: ComputeOptions) -> Iterator[None]:
-    """A Ray that the calling program is connected to already is used as it is, and left running."""
-    with _one_session:
-        if not ("ray" in sys.modules and sys.modules["ray"].is_initialized()):
-            cores = None if options.workers == "auto" else options.workers
-            local = options.address == "local"
-            with (
-                own_head(NodeSettings(cores=cores))
-                if local
-                else connection(options.address, runtime_env=OWN_CODE)
-            ):
-                yield
-            return
-    yield
+    with starting_ray(options) as starting:
+        starting.connect()
+        yield
 
 
 @contextmanager
 def own_head(settings: NodeSettings) -> Iterator[str]:
     """Starts a head, connects to it, and gives its address."""
-    with node_process(settings) as node:
-        ray_internals.import_ray()  # while the node starts
-        address = address_of(node)
-        report_failure(node)
-        with connection(address, token=settings.token):
-            yield address
+    with node_process(settings) as node, _joined(node, settings) as address:
+        yield address
+
+
+@contextmanager
+def _joined(node: Popen[str], settings: NodeSettings) -> Iterator[str]:
+    ray_internals.import_ray()  # while the node starts
+    address = address_of(node)
+    report_failure(node)
+    with connection(address, token=settings.token):
+        yield address
 
 
 @contextmanager

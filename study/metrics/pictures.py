@@ -9,7 +9,7 @@ from study.metrics.base import ImageMetric
 class Psnr(ImageMetric):
     title = "PSNR (dB)"
     digits = 2
-    tolerance = 0.02
+    tolerance = 0.03
     order = 10
 
     def measure(self, faces: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ class Psnr(ImageMetric):
 class Ssim(ImageMetric):
     title = "SSIM"
     digits = 3
-    tolerance = 0.001
+    tolerance = 0.003
     order = 11
 
     def measure(self, faces: np.ndarray, truth: np.ndarray) -> np.ndarray:

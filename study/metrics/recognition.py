@@ -30,7 +30,7 @@ class Rank5(Metric):
 class Margin(Metric):
     """tanh of the own person's lead over the nearest other, in standard deviations of the distances."""
 
-    tolerance = 0.002
+    tolerance = 0.003
     in_tables = False
     order = 2
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from study.errors import Stopped
+from study.tracking.sqlite_file import sync_at_checkpoints_only
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 
@@ -78,6 +79,7 @@ def _serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     tracker = Tracker(messages.get())
+    sync_at_checkpoints_only()
     while True:
         function, arguments = messages.get()
         try:

@@ -143,3 +143,18 @@ def _try_pragma(path: Path, statement: str) -> None:
     """For pragmas that correctness does not need: a busy database is left as it is."""
     with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=0.5)) as connection:
         connection.execute(f"PRAGMA {statement}")
+
+
+def sync_at_checkpoints_only() -> None:
+    """For a process that writes nothing else. Otherwise each of a run's five commits waits for the disk.
+
+    With a write-ahead log a power cut can then lose the latest runs, which the next sweep logs again, but
+    cannot damage the file.
+    """
+    from sqlalchemy import Engine, event
+
+    @event.listens_for(Engine, "connect")
+    def relax(connection: object, _: object) -> None:
+        if isinstance(connection, sqlite3.Connection):
+            (journal,) = connection.execute("PRAGMA journal_mode").fetchone()
+            connection.execute(f"PRAGMA synchronous = {'normal' if journal == 'wal' else 'full'}")

@@ -102,6 +102,8 @@ class StudyLog:
     def _is_whole(self, record: StudyRecord) -> bool:
         """On a server, where each file costs a request, the best trial stands for all."""
         best, logged = record.best, [trial for trial in record.trials if trial.run_id]
+        if not self._queue.call(Tracker.find_run, logged[-1].run_id):  # as after a power cut
+            return False
         logged.sort(key=lambda trial: trial is not best)
         unfailed = {trial.run_id for trial in logged if trial.state != "failed"}
         if any(run.id in unfailed for run in self._runs(state="failed")):
@@ -122,4 +124,4 @@ class StudyLog:
 def _listed_files(run: LoggedRun) -> list[str]:
     if _FILES_TAG in run.tags:
         return json.loads(run.tags[_FILES_TAG])
-    return [CONFIG_FILE, *_SHEET_FILES, *(_OLD_WINNER_FILES if run.tags["fsr.role"] == "winner" else ())]
+    return [CONFIG_FILE, *(_OLD_WINNER_FILES if run.tags["fsr.role"] == "winner" else ())]
