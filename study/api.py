@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from study.outputs import OutputFolder
     from study.results.result import Result
     from study.search.record import StudyRecord
+    from study.workflows.packs.pack import Packed
+    from study.workflows.packs.unpack import Unpacked
     from study.workflows.plan import Plan
     from study.workflows.reproduce import Reproduction
     from study.workflows.sweep import Observer
@@ -209,3 +211,39 @@ def export(
 
     folder = None if probes is None else OutputFolder(probes, PROBES)
     return export(_name(target), overrides, workspace_for(workspace), folder)
+
+
+def rename(old: str, new: str, *, workspace: Place = DEFAULT) -> None:
+    """Rename a study in Optuna, MLflow and the workspace."""
+    from study.workflows.rename import rename
+
+    rename(_name(old), _name(new), workspace_for(workspace))
+
+
+def delete(name: str, *, yes: bool = False, workspace: Place = DEFAULT) -> list[str]:
+    """Delete a study for good, with its runs and pictures. Asks unless `yes`. Returns notes on what stays."""
+    from study.workflows.delete import delete
+
+    return delete(_name(name), workspace_for(workspace), yes=yes is True)
+
+
+def pack(
+    name: str,
+    out: str | Path,
+    *,
+    with_faces: bool = False,
+    with_files: bool = False,
+    workspace: Place = DEFAULT,
+) -> Packed:
+    """Write a study as one file. `with_faces` adds pictures and prints, `with_files` parameters' files."""
+    from study.workflows.packs.pack import pack
+
+    options = {"with_faces": with_faces is True, "with_files": with_files is True}
+    return pack(_name(name), workspace_for(workspace), out, **options)
+
+
+def unpack(file: str | Path, *, name: str | None = None, workspace: Place = DEFAULT) -> Unpacked:
+    """Add a packed study to the workspace. Its code runs only in a later call with `method_folder=…`."""
+    from study.workflows.packs.unpack import unpack
+
+    return unpack(file, workspace_for(workspace), None if name is None else _name(name))

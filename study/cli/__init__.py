@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from study.cli import clusters, models, reading, running, viewing
+from study.cli import clusters, managing, models, reading, running, viewing
 from study.errors import InputError, Stopped, redact
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (running, reading, viewing, models, clusters):
+for group in (running, reading, viewing, models, managing, clusters):
     app.add_typer(group.app)
 
 
