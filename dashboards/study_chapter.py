@@ -7,6 +7,7 @@ from dashboards.page import Chapter, Exhibit, Picture
 from dashboards.probe_charts import MOST_GROUPS, group_chart, interval_chart, match_chart, match_curve
 from dashboards.search_charts import SearchCharts
 from dashboards.tables import LEAD, Row, Table, column, score_columns
+from dashboards.verification import verification_exhibits
 from study.config.schema import flatten
 from study.config.yaml_text import render
 from study.evaluation.scorecard import Scorecard
@@ -28,6 +29,7 @@ def study_chapter(record: StudyRecord, pictures: dict[str, bytes], commands: str
     sections, card = {}, record.result
     if card:
         sections["On the test probes"] = _test_results(card)
+        sections["Verification"] = verification_exhibits(card)
     if record.best:
         sections["Faces"] = _faces(record, pictures)
         sections["The search, on validation"] = _search(record)

@@ -39,7 +39,10 @@ class Model:
     """Made by `study.export` or `Model.load`."""
 
     about: dict[str, Any]
-    """`people`, the faces' `shape`, the config's `camera`, `method` and `recognizer`, and their origin."""
+    """`people`, the faces' `shape`, the config's `camera`, `method` and `recognizer`, and their origin.
+
+    After a run with impostors, also the `threshold` and the false-accept rate `far` that it was set for.
+    """
     prior: Arrays
     fitted: Arrays
     loader: Loader
@@ -49,11 +52,19 @@ class Model:
 
     @classmethod
     def of(
-        cls, candidate: "Candidate", problem: "Problem", run_id: str, prior: Arrays, fitted: Arrays
+        cls,
+        candidate: "Candidate",
+        problem: "Problem",
+        run_id: str,
+        prior: Arrays,
+        fitted: Arrays,
+        threshold: float | None = None,
     ) -> "Model":
         config = candidate.config.dump()
         about = {section: config[section] for section in ("name", "camera", "method", "recognizer")}
         about |= {"people": list(problem.people), "shape": problem.camera.shape, "run_id": run_id}
+        if threshold is not None:
+            about |= {"threshold": threshold, "far": candidate.config.protocol.far}
         model = cls(about | {"versions": versions()}, prior, fitted, candidate.config.loader)
         if not (origin_of(candidate.method).code or origin_of(candidate.recognizer).code):
             return model
@@ -153,6 +164,11 @@ class Model:
     def people(self) -> list[str]:
         return self.about["people"]
 
+    @property
+    def threshold(self) -> float | None:
+        """The distance from which on the nearest person is no match. None if it ran without impostors."""
+        return self.about.get("threshold")
+
     def reconstruct(self, frames: np.ndarray, motion: np.ndarray | None = None) -> np.ndarray:
         """uint8 faces from uint8 `[n, h, w]` or `[n, frames, h, w]`. Motion is estimated if not given."""
         return np.concatenate(
@@ -162,6 +178,15 @@ class Model:
     def distances(self, frames: np.ndarray, motion: np.ndarray | None = None) -> np.ndarray:
         """`[n, people]` for the same input; the smallest names the person."""
         return np.concatenate(self._compute(frames, motion, match=True))
+
+    def identify(self, frames: np.ndarray, motion: np.ndarray | None = None) -> list[str | None]:
+        """The nearest person for each of the same input, or None for no match."""
+        return list(map(self.match, self.distances(frames, motion)))
+
+    def match(self, distances: np.ndarray) -> str | None:
+        """The answer for one row of `distances`."""
+        is_far = self.threshold is not None and float(np.float32(distances.min())) >= self.threshold
+        return None if is_far else self.people[distances.argmin()]
 
     def _compute(self, frames: Any, motion: Any, *, match: bool) -> list[Any]:
         frames, motion = self._checked(frames, motion)

@@ -10,6 +10,7 @@ import typer
 from study import api
 from study.cli.display import show_table
 from study.cli.options import WORKSPACE, Folder, Json, Overrides, Target, print_json
+from study.results.phrases import small_percent
 
 app = typer.Typer()
 
@@ -44,6 +45,9 @@ def export(
     parts = f"{model.about['method']['name']} and {model.about['recognizer']['name']}"
     height, width = model.camera.low_shape
     print(f"Wrote {out}: {parts}, for {len(model.people)} people and {height}×{width} frames")
+    if model.threshold is not None:
+        far = small_percent(model.about["far"])
+        print(f'It answers "no match" from a distance of {model.threshold:.4g}, set for {far}% false accepts')
 
 
 def _load(path: Path, paths: list[Path], clips: bool, method_folder: Path) -> tuple[Any, Any]:
@@ -83,12 +87,21 @@ def identify(
     method_folder: MethodFolder = Path(),
     as_json: Json = False,
 ) -> None:
-    """Rank an exported model's people for each input."""
+    """Rank an exported model's people for each input.
+
+    A model that was scored with impostors also gives an answer: the person, or "no match".
+    """
     from study.workflows import apply
 
     with redirect_stdout(sys.stderr):
-        answers = apply.identify(*_load(model, inputs, clips, method_folder), top)
+        loaded, named = _load(model, inputs, clips, method_folder)
+        answers = apply.identify(loaded, named, top)
     if as_json:
         return print_json(answers)
-    rows = ([a["source"] if c["rank"] == 1 else "", *c.values()] for a in answers for c in a["candidates"])
-    show_table(["input", "rank", "person", "distance"], rows)
+    headings, rows = ["input"] if loaded.threshold is None else ["input", "answer"], []
+    for answer in answers:
+        opening = [answer["source"], "no match" if answer["match"] is None else answer["match"]]
+        for candidate in answer["candidates"]:
+            cells = opening if candidate["rank"] == 1 else ["", ""]
+            rows.append([*cells[: len(headings)], *candidate.values()])
+    show_table([*headings, "rank", "person", "distance"], rows)

@@ -10,6 +10,7 @@ from study.components.section import Section
 from study.config.camera import CameraOptions, named
 from study.config.parameter_name import SEARCHABLE
 from study.data.options import DataOptions, selection
+from study.metrics.description import USUAL_FAR
 
 MAX_TRIALS = 1_000_000
 
@@ -23,7 +24,7 @@ class ProtocolOptions(Section):
     probes: Selection = None
     prior: Literal["gallery", "strangers", "others"] = "gallery"
     impostors: int | None = Field(default=None, ge=0)
-    far: float = Field(default=0.01, gt=0, lt=1)
+    far: float = Field(default=USUAL_FAR, gt=0, lt=1)
     repeats: int = Field(default=1, ge=1, le=100)
     folds: int | None = Field(default=None, ge=2, le=100)
     feature_dimension: int = Field(default=40, ge=1)

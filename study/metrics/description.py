@@ -8,6 +8,7 @@ RATE, MARGIN, PICTURE_QUALITY = "rate", "margin", "psnr"
 """The metrics that decide: which candidate is better, which of two equal ones, and whose pictures are."""
 OPEN_SET_RATE = "open_set_rate"
 """Its threshold is the one that an exported model keeps."""
+USUAL_FAR = 0.01
 
 
 def threshold_of(metric: str) -> str:

@@ -1,12 +1,13 @@
 """What any scored candidate shows, in sentences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from study.evaluation.scorecard import OWN, Scorecard
 from study.evaluation.statistics import FEWEST_PEOPLE
 from study.metrics.description import PICTURE_QUALITY
+from study.results.finding import Finding
 from study.results.phrases import counted, standing, with_interval
+from study.results.verification import verification_findings
 
 PRIORS = {
     "gallery": "the gallery",
@@ -17,19 +18,15 @@ PRIORS = {
 BASELINE = "bicubic"
 
 
-@dataclass(frozen=True)
-class Finding:
-    topic: str
-    """A word by which a program can pick it out. The first finding is the `answer`."""
-    text: str
-    is_warning: bool = False
-    """Whether the result would mislead without it."""
-
-
 def run_findings(card: Scorecard) -> list[Finding]:
     who = pipeline_of(card)
     answer = f"{who} recognises {with_interval(card.score)} of the probes{against_others(card)}."
-    return [Finding("answer", answer), *caveats(card, "probe"), *worse_pictures(card)]
+    return [
+        Finding("answer", answer),
+        *caveats(card, "probe"),
+        *worse_pictures(card),
+        *verification_findings(card),
+    ]
 
 
 def pipeline_of(card: Scorecard) -> str:

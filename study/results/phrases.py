@@ -1,6 +1,6 @@
 """Numbers and lists as they stand in sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 _RELATIONS = {"better": "beats", "worse": "loses to", "no clear difference": "is not clearly different from"}
@@ -16,6 +16,11 @@ def plain(value: Any) -> str:
 
 def percent(rate: float) -> str:
     return f"{100 * rate:.1f}"
+
+
+def small_percent(rate: float) -> str:
+    """Without rounding a rate far below 1% to nothing."""
+    return percent(rate) if rate >= 0.1 else f"{float(f'{100 * rate:.2g}'):.10f}".rstrip("0").rstrip(".")
 
 
 def points(difference: float) -> str:
@@ -35,10 +40,10 @@ def counted(count: int, one: str, several: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
-def with_interval(score: Mapping[str, Any]) -> str:
-    return "{}% (95% interval {} to {})".format(
-        *(percent(score[k]) for k in ("rate", "rate_low", "rate_high"))
-    )
+def with_interval(
+    score: Mapping[str, Any], name: str = "rate", show: Callable[[float], str] = percent
+) -> str:
+    return "{}% (95% interval {} to {})".format(*(show(score[name + end]) for end in ("", "_low", "_high")))
 
 
 def lead(comparison: Mapping[str, Any]) -> str:

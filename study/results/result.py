@@ -38,7 +38,10 @@ class Result:
 
     @property
     def probes(self) -> pd.DataFrame:
-        """A row for each probe: its person, the prediction, its metrics, and its rank under each control."""
+        """A row for each probe: its person, the prediction, its metrics, and its rank under each control.
+
+        Impostors' probes come last, without ranks or metrics, and add the columns `impostor` and `accepted`.
+        """
         return frame(self.scorecard.probe_rows())
 
     @property

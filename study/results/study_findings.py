@@ -10,6 +10,7 @@ from study.evaluation.scorecard import Scorecard
 from study.metrics.description import PICTURE_QUALITY, RATE
 from study.results.findings import BASELINE, Finding, against_others, caveats, pipeline_of, worse_pictures
 from study.results.phrases import counted, lead, listed, percent, plain, with_interval
+from study.results.verification import verification_findings
 from study.search.record import StudyRecord
 from study.search.trial import Trial
 
@@ -22,6 +23,7 @@ def study_findings(record: StudyRecord) -> list[Finding]:
     if card := record.result:
         findings += [*caveats(card, "test probe"), *_tuning(card), *_second_look(card)]
         findings += worse_pictures(card, _best_with_good_pictures(record, card))
+        findings += verification_findings(card)
     return [*findings, *_edges(record)]
 
 

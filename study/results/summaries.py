@@ -25,6 +25,8 @@ def _scored(card: Scorecard) -> dict[str, Any]:
         "repeats": card.repeats,
         "people": len(card.people),
         "people_probed": len(set(card.probes["person"])),
+        "impostors": len(set(card.impostors.get("person", ()))),
+        "impostor_probes": card.impostors.get("repeat", []).count(0),
         "prior": card.prior,
         "scores": card.scores,
         "comparisons": card.comparisons,

@@ -17,10 +17,11 @@ Named = Sequence[tuple[str, np.ndarray]]
 
 
 def identify(model: Model, inputs: Named, top: int) -> list[dict[str, Any]]:
-    """For each input its `top` candidates, nearest first."""
+    """For each input its `match`, which is None for a stranger, and its `top` candidates, nearest first."""
     return [
         {
             "source": source,
+            "match": model.match(row),
             "candidates": [
                 {"rank": rank, "person": model.people[label], "distance": float(row[label])}
                 for rank, label in enumerate(row.argsort(kind="stable")[:top], 1)

@@ -14,6 +14,7 @@ from study.evaluation.provenance import Provenance, with_causes
 from study.evaluation.stages.filming import eight_bits
 from study.execution.choice import executor_for
 from study.execution.executor import Executor
+from study.metrics.description import OPEN_SET_RATE, threshold_of
 from study.model import Model
 from study.names import slug
 from study.outputs import OutputFolder
@@ -52,7 +53,13 @@ def export(
         )
         if probes:
             probes.write(_probe_files(pipeline, executor))
-    return Model.of(candidate, problem, recorded.run_id, prior, enrolled)
+    return Model.of(candidate, problem, recorded.run_id, prior, enrolled, _threshold(recorded))
+
+
+def _threshold(recorded: Recorded) -> float | None:
+    """The one that the run's open-set rate was scored with, which a sweep set on validation."""
+    names = (scope + threshold_of(OPEN_SET_RATE) for scope in ("test_", "validation_", ""))
+    return next((recorded.metrics[name] for name in names if name in recorded.metrics), None)
 
 
 def _refuse_other_settings(recorded: Recorded, overrides: Sequence[str]) -> None:
@@ -85,12 +92,11 @@ def _check_scores(recorded: Recorded, problem: Problem, executor: Executor) -> N
 
 def _probe_files(pipeline: Pipeline, executor: Executor) -> dict[str, bytes]:
     """`person/position.png`, or for several frames `person/position/frame.png`."""
-    shards, people, files = pipeline.probes.splits[0].shards, pipeline.problem.people, {}
+    split, faces, files = pipeline.probes.splits[0], pipeline.probes.faces, {}
+    shards = split.shards + split.impostor_shards
     for shard, seen in zip(shards, executor.compute(list(map(pipeline.seen, shards))), strict=True):
-        for sample, label, frames in zip(
-            shard.samples, shard.labels, eight_bits(seen["frames"]), strict=True
-        ):
-            stem = f"{slug(people[label])}/{pipeline.probes.faces.positions[sample, 0]}"
+        for sample, frames in zip(shard.samples, eight_bits(seen["frames"]), strict=True):
+            stem = f"{slug(faces.people[faces.labels[sample]])}/{faces.positions[sample, 0]}"
             for number, frame in enumerate(frames):
                 Image.fromarray(frame).save(png := io.BytesIO(), "PNG")
                 files[f"{stem}/{number}.png" if len(frames) > 1 else f"{stem}.png"] = png.getvalue()
