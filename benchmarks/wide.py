@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.sweeps import IDLE
 from benchmarks.timing import FSR, Timed, timed
-from study.config.catalog import built_in_parts
+from study.config.catalog import ready_parts
 from study.data.load import load
 from study.data.options import DataOptions
 
@@ -37,13 +37,11 @@ def components(pie: Path | None) -> Iterator[str]:
         sets["14,000 faces"] = ["pie-kim", f"data.path={_many_faces(Path(scratch, 'many.npz'))}"]
         sets |= {"ORL 128×128": ["orl", "data.size=128"], "ORL 64 frames": ["orl", "camera.frames=64"]}
         choices = [
-            [f"method.name={name}"]
-            for name in built_in_parts("method")
-            if name not in ("nearest", "bilinear")
+            [f"method.name={name}"] for name in ready_parts("method") if name not in ("nearest", "bilinear")
         ]
         choices += [
             ["method.name=bicubic", f"recognizer.name={name}"]
-            for name in built_in_parts("recognizer")
+            for name in ready_parts("recognizer")
             if name != "fisherfaces"
         ]
         yield f"| | {' | '.join(sets)} |"

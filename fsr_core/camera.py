@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from fsr_core.color import by_channel
 from fsr_core.interpolation import resize_matrix, separable, tap_matrix
 from fsr_core.warp import DenseWarp, shifted
 
@@ -81,12 +82,12 @@ class Camera:
     def capture(
         self, faces: np.ndarray, generators: Sequence[np.random.Generator]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Film still faces, one generator each: the frames, and the shifts as reported."""
+        """Film still faces, grey or colour, one generator each: the frames, and the shifts as reported."""
         shifts = np.array([g.uniform(-self.jitter, self.jitter, (self.frames, 2)) for g in generators])
         errors = np.array([g.normal(0, self.motion_error, (self.frames, 2)) for g in generators])
         shifts[:, 0] = errors[:, 0] = 0
         # In float32 the order of the sums, which varies between processors, would decide some roundings.
-        frames = self.digitise(self.moving(shifts).forward(faces.astype(float)), generators)
+        frames = self.digitise(by_channel(self.moving(shifts).forward, faces.astype(float), 3), generators)
         return frames, (shifts + errors).astype(np.float32)
 
     def digitise(self, frames: np.ndarray, generators: Sequence[np.random.Generator]) -> np.ndarray:

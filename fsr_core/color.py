@@ -1,5 +1,7 @@
 """Colour pictures `[..., height, width, 3]`, in RGB, and their luma by ITU-R BT.601."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fsr_core.interpolation import resize
@@ -19,6 +21,15 @@ def luma(images: np.ndarray) -> np.ndarray:
 
 def as_rgb(grey: np.ndarray) -> np.ndarray:
     return np.stack([grey] * 3, axis=-1)
+
+
+def by_channel(
+    function: Callable[[np.ndarray], np.ndarray], images: np.ndarray, grey_axes: int
+) -> np.ndarray:
+    """A function of grey `images`, on each channel if they have an axis beyond `grey_axes`."""
+    if images.ndim == grey_axes:
+        return function(images)
+    return np.stack([function(images[..., channel]) for channel in range(3)], axis=-1)
 
 
 def resize_rgb(images: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

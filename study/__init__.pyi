@@ -13,11 +13,14 @@ from .components.domain import Choices as Choices
 from .components.domain import Range as Range
 from .components.parameters import File as File
 from .components.parameters import parameter as parameter
+from .components.resources import Resources as Resources
 from .degradations.base import Degradation as Degradation
 from .errors import InputError as InputError
 from .errors import Stopped as Stopped
 from .methods.base import Method as Method
 from .methods.base import assumed_blur as assumed_blur
+from .methods.trained import Examples as Examples
+from .methods.trained import TrainedMethod as TrainedMethod
 from .metrics.base import ImageMetric as ImageMetric
 from .metrics.base import Metric as Metric
 from .metrics.base import SetMetric as SetMetric

@@ -9,6 +9,7 @@ from pathlib import Path
 import fsr_core
 
 PACKAGES = ("numpy", "scipy", "pillow", "av", "pydantic", "ray", "optuna", "mlflow")
+OPTIONAL = ("onnxruntime", "onnxruntime-gpu")
 
 
 @cache
@@ -26,8 +27,14 @@ def versions() -> dict[str, str]:
     from study import __version__
 
     python = ".".join(platform.python_version_tuple()[:2])
-    return {"fsr": __version__, "python": python} | {name: metadata.version(name) for name in PACKAGES}
+    required = {name: metadata.version(name) for name in PACKAGES}
+    return {"fsr": __version__, "python": python} | required | _optional()
+
+
+@cache
+def _optional() -> dict[str, str]:
+    return {name: found.version for name in OPTIONAL for found in metadata.distributions(name=name)}
 
 
 def cache_version() -> str:
-    return f"{code_digest()}-{metadata.version('numpy')}"
+    return "-".join([code_digest(), metadata.version("numpy"), *_optional().values()])

@@ -11,6 +11,7 @@ from pydantic import PrivateAttr
 from fsr_core.camera import Camera
 from study.components.fingerprint import fingerprint
 from study.components.parameters import Parameter
+from study.components.resources import Resources
 from study.components.section import Section
 from study.components.snapshot import Snapshot
 from study.components.user_code import UserCode
@@ -52,6 +53,8 @@ class Component(Section):
 
     Only then do later commands reuse what it has fitted.
     """
+    takes_color: ClassVar[bool] = False
+    """Whether its pictures, given and returned, have a last axis of 3 for RGB. If not, it sees their luma."""
     declared_parameters: ClassVar[dict[str, Parameter]] = {}
     """By attribute."""
 
@@ -92,6 +95,10 @@ class Component(Section):
         if not slot:
             slot.append(early.load())
         return slot[0]
+
+    def resources(self) -> Resources:
+        """What each task that runs the part reserves. It sees what `load` sees."""
+        return Resources()
 
     def defaults(self, setting: Setting) -> dict[str, Any]:
         """Values, by config key, for the parameters left at None because they depend on the data."""

@@ -26,6 +26,15 @@ def built_in_parts(section: str) -> dict[str, Any]:
     return built_in(*KINDS[section])
 
 
+def ready_parts(section: str) -> dict[str, Any]:
+    """The built-in parts that work by their name alone, unlike `onnx`, which needs a file."""
+    return {
+        name: kind
+        for name, kind in built_in_parts(section).items()
+        if not any(field.is_required() for field in kind.model_fields.values())
+    }
+
+
 def find(section: str, name: Any, loader: Loader) -> type[Component]:
     key, known = section if section == "metrics" else f"{section}.name", built_in_parts(section)
     if isinstance(name, str) and name in known:

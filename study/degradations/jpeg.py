@@ -10,6 +10,8 @@ from study.degradations.base import Degradation
 
 
 class Jpeg(Degradation):
+    takes_color = True
+
     quality: int = parameter(75, ge=1, le=100)
     """On libjpeg's scale."""
 

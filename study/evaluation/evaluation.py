@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fsr_core.camera import Camera
-from fsr_core.interpolation import resize
 from study.components.base import Arrays
 from study.evaluation.overall import Overall
 from study.evaluation.sheet import draw_sheet
+from study.evaluation.stages.channels import enlarged
 from study.evaluation.stages.filming import eight_bits
 from study.evaluation.stages.measuring import ImpostorResult, ShardResult
 from study.evaluation.stages.pooling import Pool, Validated
+from study.evaluation.stages.training import TrainingReport
 from study.evaluation.statistics import SAME, Comparison, compare, interval
 from study.metrics.base import SetMetric
 from study.metrics.description import MARGIN, RATE, MetricDescription
@@ -41,6 +42,8 @@ class Evaluation:
     """The rate on the first shards, which pruning goes by."""
     is_pruned: bool
     sheet: bytes | None
+    training: TrainingReport | None = None
+    """Of a trained method's fit on the first split."""
     seconds: dict[str, float] = field(default_factory=dict)
     """Of computing, by stage. A stage that trials share counts in full for each."""
     printed: str = ""
@@ -91,14 +94,14 @@ def _rate(shards: list[ShardResult]) -> float:
     return float(np.mean(np.concatenate([shard.ranks for shard in shards]) == 1))
 
 
-def is_hopeless(threshold: float, early: list[ShardResult]) -> bool:
-    return _rate(early) < threshold
+def is_hopeless(threshold: float, early: list[ShardResult], is_stopped: bool | None) -> bool:
+    return is_stopped or _rate(early) < threshold
 
 
 def reference_rows(seen: Arrays, truth: np.ndarray | None, shown: np.ndarray, camera: Camera) -> Arrays:
     """The rows of a sheet that stand around the reconstructions."""
     low = seen["frames"][shown, 0]
-    rows = {"low resolution": low, "bicubic": resize(low, camera.shape)}
+    rows = {"low resolution": low, "bicubic": enlarged(low, camera.shape)}
     rows |= {} if truth is None else {"truth": truth[shown]}
     return {label: eight_bits(images) for label, images in rows.items()}
 
@@ -110,6 +113,7 @@ def join_shards(
     validated: Validated,
     probe_ids: Arrays,
     rows: Arrays | None,
+    training: TrainingReport | None,
     early: int,
     shards: list[ShardResult | None],
     impostor_shards: list[ImpostorResult | None],
@@ -140,4 +144,5 @@ def join_shards(
         early_rate=_rate(done[:early]),
         is_pruned=len(done) < len(shards),
         sheet=sheet,
+        training=training,
     )

@@ -74,7 +74,7 @@ def _load_probes(config: Config, faces: Faces) -> Faces | None:
     if not data.probes:
         return None
     layout = {"pattern": data.pattern, "order": data.order, "shape": low if data.shape else None}
-    options = _options(layout | {"path": data.probes, "size": low}, data.probe_layout)
+    options = _options(layout | {"path": data.probes, "size": low, "color": data.color}, data.probe_layout)
     probes = _load_other(options, config.camera.frames, "probes", "probe_layout")
     if data.subjects and (chosen := tuple(name for name in probes.people if name in faces.people)):
         return load(options.model_copy(update={"subjects": chosen}), config.camera.frames)
@@ -86,7 +86,7 @@ def _load_prior(config: Config, faces: Faces) -> Faces | None:
     if data.prior and choice != "gallery":
         raise BadKey("protocol.prior", f"{choice} and data.prior each say what trains the prior; give one")
     if data.prior:
-        options = _options({"path": data.prior, "size": faces.shape}, data.prior_layout)
+        options = _options({"path": data.prior, "size": faces.shape, "color": data.color}, data.prior_layout)
         return _load_other(options, 1, "prior", "prior_layout")
     if choice == "others" and data.subjects:
         return load(data.model_copy(update={"subjects": None, "size": faces.shape}), config.camera.frames)

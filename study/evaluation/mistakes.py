@@ -38,4 +38,4 @@ def draw_mistakes(
 
 def _likest(face: np.ndarray, gallery: dict[str, np.ndarray], label: int) -> np.ndarray:
     own = gallery["pixels"][gallery["labels"] == label]
-    return own[np.square(own / 255 - face).sum((1, 2)).argmin()]
+    return own[np.square(own / 255 - face).reshape(len(own), -1).sum(axis=1).argmin()]

@@ -10,14 +10,17 @@ from functools import cache
 import numpy as np
 
 from study.evaluation import evaluation
+from study.evaluation.fitting import Fitting
 from study.evaluation.problem import Candidate, Problem
 from study.evaluation.shards import ProbeSet, Shard, ShardedSplit
-from study.evaluation.stages import filming, measuring, recognizing, reconstructing
+from study.evaluation.stages import filming, measuring, recognizing, reconstructing, training
 from study.evaluation.stages.pooling import Validated
 from study.execution.steps import FOREVER, SharedArrays, Step
 from study.methods.base import Method
+from study.methods.trained import TrainedMethod
 from study.metrics.base import Metric, SetMetric
 from study.recognizers.base import Recognizer
+from study.recognizers.embedding import EmbeddingRecognizer
 
 MEMORY = 1 << 29
 """Bytes of faces, roughly, that the cached results of one stage may hold."""
@@ -54,6 +57,7 @@ class Pipeline:
         # One step object for each, so that its key is worked out once and not in every trial.
         self._capture, self._truth = cache(self._new_capture), cache(self._new_truth)
         self._fitted_metrics, self._reference_rows = cache(self._new_fitted_metrics), cache(self._new_rows)
+        self.fitting = Fitting(problem, probes.splits[0], self._capture, self._keep_fits)
 
     def evaluate(
         self,
@@ -69,11 +73,15 @@ class Pipeline:
         `with_distances` also makes the figures of the whole set exact, and gives them intervals.
         """
         probes, hopeless, results, matched = self.probes, None, list[Step](), list[Step]()
+        method, limits, report, stopped = candidate.method, candidate.limits, None, None
+        if isinstance(method, TrainedMethod) and view is View.RECONSTRUCTED:
+            trained = self.fitting.trained(method, probes.splits[0], limits)
+            report, stopped = Step(training.report, trained), Step(training.is_stopped, trained, local=True)
         for split in probes.splits:
-            prior, enrolled = self.prior(candidate.method, split), self.enrolled(candidate, split)
+            prior, enrolled = self.fitting.prior(method, split, limits), self.enrolled(candidate, split)
             for shard in split.shards:
-                if prune_below is not None and len(results) == probes.early:
-                    hopeless = Step(evaluation.is_hopeless, prune_below, [*results], local=True)
+                if (prune_below is not None or limits) and len(results) == probes.early:
+                    hopeless = Step(evaluation.is_hopeless, prune_below or 0, [*results], stopped, local=True)
                 made = (
                     self._reconstruct(candidate.method, prior, shard) if view is View.RECONSTRUCTED else None
                 )
@@ -89,7 +97,7 @@ class Pipeline:
         impostors = [Step(measuring.impostor_result, one, with_distances, unless=hopeless) for one in matched]
         rows = self._reference_rows() if view is View.RECONSTRUCTED else None
         pooling = self._set_metrics, self.problem.config.protocol.far, validated
-        shards = probes.probe_ids, rows, probes.early, results, impostors
+        shards = probes.probe_ids, rows, report, probes.early, results, impostors
         return Step(evaluation.join_shards, self._descriptions, *pooling, *shards)
 
     def seen(self, shard: Shard) -> Step:
@@ -97,8 +105,7 @@ class Pipeline:
         return self._capture(shard.arrays)
 
     def prior(self, method: Method, split: ShardedSplit) -> Step:
-        arguments = method.at("fit"), split.training, self._camera, self.problem.config.seed
-        return Step(reconstructing.fit_prior, *arguments, keep=self._keep_fits, durable=True, stage="fit")
+        return self.fitting.prior(method, split)
 
     def reconstructed(self, method: Method, split: ShardedSplit, shard: Shard) -> Step:
         """Gives an Estimate."""
@@ -110,7 +117,10 @@ class Pipeline:
         if recognizer.train_on == "high_res":
             gallery = [Step(recognizing.as_stored, split.gallery, local=True)]
         else:
-            shards, prior = split.gallery_shards, self.prior(candidate.method, split)
+            shards, prior = (
+                split.gallery_shards,
+                self.fitting.prior(candidate.method, split, candidate.limits),
+            )
             labels = SharedArrays(labels=np.concatenate([shard.labels for shard in shards]))
             gallery = [
                 self._as_filmed(recognizer, shard)
@@ -128,9 +138,25 @@ class Pipeline:
             durable=durable,
             stage="enrol",
         )
+        if isinstance(recognizer, EmbeddingRecognizer) and recognizer.adapt:
+            step = self._adapted(candidate, recognizer, split, step)
         if type(recognizer).refine is Recognizer.refine:
             return step
         return Step(recognizing.refine, recognizer.at("refine"), step, keep=keep, stage="enrol")
+
+    def _adapted(
+        self, candidate: Candidate, recognizer: EmbeddingRecognizer, split: ShardedSplit, enrolled: Step
+    ) -> Step:
+        part, prior = self.fitting.unseen(candidate.method, split, candidate.limits, recognizer.adapt_faces)
+        early, keep = recognizer.at("enrol"), MOST_SETTINGS * len(part.shards)
+        sharp = [Step(recognizing.as_stored, shard.arrays, local=True) for shard in part.shards]
+        made = [self._reconstruct(candidate.method, prior, shard, is_gallery=True) for shard in part.shards]
+        features = (
+            [Step(recognizing.embed, early, one, keep=keep, durable=True, stage="enrol") for one in shown]
+            for shown in (sharp, made)
+        )
+        arguments = recognizer.at("refine"), enrolled, *features
+        return Step(recognizing.adapt, *arguments, keep=self._keep_fits, stage="enrol")
 
     def answered(
         self, candidate: Candidate, enrolled: Step, shard: Shard, made: Step | None, view: View

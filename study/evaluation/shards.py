@@ -42,7 +42,7 @@ class Sharder:
         return np.array([self._places.get(names[own], -1) for own in samples.faces.labels[samples.numbers]])
 
     def stills(self, samples: Samples) -> SharedArrays:
-        return SharedArrays(pixels=samples.faces.pixels[samples.numbers, 0], labels=self.labels(samples))
+        return SharedArrays(pixels=samples.faces.pictures[samples.numbers, 0], labels=self.labels(samples))
 
     def shards(self, samples: Samples, repeat: int, least: int = 1, *, recorded: bool = False) -> list[Shard]:
         """People are dealt out in turn, so each shard is a fair sample and depends on the data alone."""
@@ -61,7 +61,7 @@ class Sharder:
         person = faces.labels[numbers]
         place = numbers - np.searchsorted(faces.labels, person)
         draws = np.column_stack([np.full(len(numbers), repeat), person, place])
-        pixels = {"recorded" if recorded else "pixels": faces.pixels[numbers]}
+        pixels = {"recorded" if recorded else "pixels": faces.pictures[numbers]}
         return Shard(SharedArrays(**pixels, draws=draws, labels=labels), numbers, labels)
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from study.config.schema import Config
+from study.execution.capacity import demands, refuse_unmet, this_machine
 from study.execution.disk_cache import DiskCache
 from study.execution.executor import Executor
 from study.execution.inline import InlineExecutor
@@ -16,10 +17,16 @@ from study.versions import cache_version
 def executor_for(config: Config, cache: Path | None, *, brief: bool = False) -> Iterator[Executor]:
     """`brief` work would end before a local Ray has started, so it runs in this process."""
     disk = DiskCache(cache, cache_version()) if cache else None
-    if config.compute.address == "inline" or (brief and config.compute.address == "local"):
+    needs = demands(config)
+    if config.compute.address == "inline" or (brief and not needs and config.compute.address == "local"):
+        for name, demand in needs.items():
+            refuse_unmet(demand, [this_machine()], name)
         yield InlineExecutor(disk, config.search.timeout)
         return
     with ray_session(config.compute):
         from study.execution.on_ray import RayExecutor  # Ray reads the session's environment on import
 
-        yield RayExecutor(disk, config.search.timeout)
+        executor = RayExecutor(disk, config.search.timeout)
+        for name, demand in needs.items():
+            executor.require(demand, name)
+        yield executor

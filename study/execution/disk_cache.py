@@ -11,6 +11,8 @@ from study.execution.task import Done, next_id
 from study.files import replacing
 
 MAX_BYTES = 1 << 30
+WORTH_KEEPING = 50e6
+"""A large result is kept if fewer bytes than this were computed a second. The newest may pass the limit."""
 
 
 class DiskCache:
@@ -36,7 +38,8 @@ class DiskCache:
 
     def save(self, key: str, done: Done) -> None:
         """`done.value` is a dict of arrays. A read-only or full disk only means that it is not kept."""
-        if not 0 < sum(array.nbytes for array in done.value.values()) <= self._max_bytes // 4:
+        size = sum(array.nbytes for array in done.value.values())
+        if not 0 < size <= max(self._max_bytes // 4, WORTH_KEEPING * sum(done.seconds.values())):
             return
         with suppress(OSError):
             with replacing(self._path(key)) as draft:
@@ -48,7 +51,7 @@ class DiskCache:
     def _trim(self) -> None:
         entries = sorted((path.stat().st_mtime, path.stat().st_size, path) for path in self._folder.iterdir())
         excess = sum(size for _, size, _ in entries) - self._max_bytes
-        for _, size, path in entries:
+        for _, size, path in entries[:-1]:
             if excess > 0:
                 path.unlink()
             excess -= size

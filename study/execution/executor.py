@@ -115,14 +115,18 @@ class Executor(ABC):
                     Done(node.arrays if isinstance(node, SharedArrays) else node)
                 )
             return self._shared[node.key]
+        if node.passing:
+            handle, submission.handles[node] = self._call_passing(*self._planned(node, submission))
+            return handle
         if node not in submission.handles:
             submission.handles[node] = (self._recall if node.keep else self._start)(node, submission)
         return submission.handles[node]
 
     def _recall(self, step: Step, submission: Submission) -> Any:
-        kept = self._kept[step.function]
+        kept = self._kept[step.function, step.costly]
         if step.key not in kept:
-            kept[step.key] = self._start(step, submission)
+            handle = self._start(step, submission)
+            kept[step.key] = self._set_aside(handle) if step.costly else handle
         elif not any(kept[step.key] is own for own in submission.handles.values()):
             submission.borrowed.append(kept[step.key])
         kept.move_to_end(step.key)
@@ -133,13 +137,24 @@ class Executor(ABC):
     def _start(self, step: Step, submission: Submission) -> Any:
         if self._disk and step.durable and (saved := self._disk.load(step.key)):
             return self._put(saved)
-        task, inputs = plan_task(step, whole=submission.whole and step is submission.step)
-        handles = [self._handle(node, submission) for node in inputs]
-        task.id = next_id()
-        handle = self._call(task, handles)
+        handle = self._call(*self._planned(step, submission))
         if self._disk and step.durable:
             self._unsaved[step.key] = handle
         return handle
+
+    def _planned(self, step: Step, submission: Submission) -> tuple[Task, list[Any]]:
+        task, inputs = plan_task(step, whole=submission.whole and step is submission.step)
+        handles = [self._handle(node, submission) for node in inputs]
+        task.id = next_id()
+        return task, handles
+
+    def _set_aside(self, handle: Any) -> Any:
+        """A handle to the same result that need not occupy memory. Ray spills its own to disk."""
+        return handle
+
+    @abstractmethod
+    def _call_passing(self, task: Task, inputs: list[Any]) -> tuple[Any, Any]:
+        """The handle, and another that can cancel the task but does not hold its result."""
 
     @abstractmethod
     def _put(self, value: Done) -> Any: ...

@@ -2,6 +2,7 @@
 
 import faulthandler
 import signal
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,10 @@ from typing import Any
 import ray
 from ray import exceptions
 
-from study.errors import EvaluationFailed, Stopped, redact
+from study.components.resources import GIB, Resources
+from study.errors import EvaluationFailed, InputError, Stopped, redact
+from study.execution import ray_internals
+from study.execution.capacity import Amounts, refuse_unmet
 from study.execution.disk_cache import DiskCache
 from study.execution.executor import Executor
 from study.execution.task import Done, Task
@@ -21,14 +25,16 @@ GRACE = 3
 
 
 def run_task(task: Task, timeout: float, *inputs: Any) -> Done | EvaluationFailed:
-    signal.pthread_sigmask(
-        signal.SIG_UNBLOCK, [signal.SIGTERM]
-    )  # inherited from the daemons of fsr's own Ray
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # the daemons of fsr's own Ray block it
     faulthandler.dump_traceback_later(timeout + GRACE, exit=True, file=2)
     try:
         return task.run(timeout, _scratch(), *inputs)
     finally:
         faulthandler.cancel_dump_traceback_later()
+
+
+def run_with_receipt(task: Task, timeout: float, *inputs: Any) -> tuple[Done | EvaluationFailed, None]:
+    return run_task(task, timeout, *inputs), None
 
 
 @cache
@@ -46,7 +52,24 @@ class RayExecutor(Executor):
     def __init__(self, disk: DiskCache | None, timeout: float) -> None:
         super().__init__(disk)
         self._timeout = timeout
-        self._remote = ray.remote(num_cpus=1, max_retries=RETRIES, enable_task_events=False)(run_task)  # type: ignore[call-overload]
+        self._remote = cache(self._new_remote)
+
+    def require(self, demand: Resources, who: str = "a part") -> None:
+        """Raises InputError if no node can meet the demand. An autoscaler decides that itself, later."""
+        if not ray_internals.has_autoscaler():
+            refuse_unmet(demand, _nodes(), who)
+
+    def _new_remote(self, function: Callable[..., Any], demand: Resources, returns: int) -> Any:
+        if demand != Resources():  # plain work may wait for the first node with CPUs
+            self.require(demand)
+        # A process stays with the GPU that it first used, so where Ray has a choice, it serves one task.
+        has_choice = demand.gpus and (
+            ray_internals.has_autoscaler() or any(node.get("GPU", 0) > 1 for node in _nodes())
+        )
+        options: dict[str, Any] = {"num_cpus": demand.cpus, "num_gpus": demand.gpus, "num_returns": returns}
+        options |= {"memory": round(demand.memory * GIB)} if demand.memory else {}
+        options |= {"max_calls": 1 if has_choice else 0, "max_retries": RETRIES, "enable_task_events": False}
+        return ray.remote(**options)(function)
 
     def _put(self, value: Done) -> Any:
         try:
@@ -55,7 +78,10 @@ class RayExecutor(Executor):
             raise _stopped(error) from error
 
     def _call(self, task: Task, inputs: list[Any]) -> Any:
-        return self._remote.remote(task, self._timeout, *inputs)
+        return self._remote(run_task, task.resources, 1).remote(task, self._timeout, *inputs)
+
+    def _call_passing(self, task: Task, inputs: list[Any]) -> tuple[Any, Any]:
+        return self._remote(run_with_receipt, task.resources, 2).remote(task, self._timeout, *inputs)
 
     def _get(self, handle: Any) -> Done | EvaluationFailed:
         try:
@@ -74,6 +100,8 @@ class RayExecutor(Executor):
                 f"search.timeout ({self._timeout:g} s)",
                 timeout=self._timeout,
             )
+        if isinstance(cause, exceptions.TaskUnschedulableError):
+            raise InputError(f"the cluster can get no node with what a part needs: {cause!s:.400}")
         raise _stopped(cause) from cause
 
     def _is_done(self, handle: Any) -> bool:
@@ -81,6 +109,10 @@ class RayExecutor(Executor):
 
     def _cancel(self, handle: Any) -> None:
         ray.cancel(handle)
+
+
+def _nodes() -> list[Amounts]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
 
 
 def _stopped(error: BaseException) -> Stopped:

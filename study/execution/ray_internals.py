@@ -49,6 +49,29 @@ def usable_cores() -> int:
     return min(quota, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else quota
 
 
+def gpu_count() -> int:
+    """Those that a Ray node on this machine would offer."""
+    import_ray()
+    from ray._private.accelerators import get_accelerator_manager_for_resource
+
+    manager: Any = get_accelerator_manager_for_resource("GPU")
+    count, visible = (
+        manager.get_current_node_num_accelerators(),
+        manager.get_current_process_visible_accelerator_ids(),
+    )
+    return count if visible is None else min(count, len(visible))
+
+
+def has_autoscaler() -> bool:
+    """Whether the connected cluster's nodes came from a provider, which may give other kinds too."""
+    import ray
+    from ray.autoscaler.v2.sdk import get_cluster_resource_state
+
+    worker: Any = ray._private.worker.global_worker
+    state = get_cluster_resource_state(worker.gcs_client)
+    return any(node.instance_id or node.ray_node_type_name for node in state.node_states)
+
+
 def import_ray() -> None:
     """The first import sets RAY_CLIENT_MODE, which the calling program should not be left with."""
     was_set = "RAY_CLIENT_MODE" in os.environ

@@ -27,6 +27,9 @@ class Step:
     `keep` is how many results of this function stay in memory; `durable` ones also go to disk. A `local`
     step runs within the task of the step that needs it. Its time is counted towards `stage`. If the step
     `unless` gives true, this one gives None without running.
+
+    `costly` results are dicts of arrays that are kept apart from the function's others, and on disk if
+    memory is short. A `passing` one is read by a single step, and freed as soon as that has ended.
     """
 
     def __init__(
@@ -35,12 +38,15 @@ class Step:
         *arguments: Any,
         keep: int = 0,
         durable: bool = False,
+        costly: bool = False,
+        passing: bool = False,
         local: bool = False,
         stage: str | None = None,
         unless: "Step | None" = None,
     ) -> None:
         self.function, self.arguments, self.unless = function, arguments, unless
         self.keep, self.local, self.stage, self._durable = keep, local, stage, durable
+        self.costly, self.passing = costly, passing
 
     @cached_property
     def key(self) -> str:

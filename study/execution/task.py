@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from study.components.base import Component, origin_of
+from study.components.failures import as_failure
 from study.components.packing import pack, unpack
+from study.components.resources import Resources
 from study.components.snapshot import Snapshot
-from study.errors import EvaluationFailed
+from study.errors import EvaluationFailed, InputError
 from study.execution.guarded import call_guarded
 from study.execution.printing import clipped, recording_prints
 from study.execution.steps import SharedArrays, Step
@@ -62,6 +64,8 @@ class Task:
     calls: list[_Call] = field(default_factory=list)
     """The last gives the task's value."""
     has_user_code: bool = False
+    resources: Resources = field(default_factory=Resources)
+    """Enough for each of its parts, which run in turn."""
     id: int = 0
 
     def run(self, timeout: float, scratch: Path, *inputs: Done | EvaluationFailed) -> Done | EvaluationFailed:
@@ -98,10 +102,22 @@ class Task:
         return values[item]
 
 
+def demand_of(part: Component) -> Resources:
+    name = type(part).__name__
+    try:
+        demand = part.at("load").resources()
+    except Exception as error:
+        raise InputError(f"the resources of {name} raised {as_failure(error)}") from None
+    if not isinstance(demand, Resources):
+        raise InputError(f"the resources of {name} should return study.Resources, not {demand!r:.60}")
+    return demand
+
+
 def plan_task(step: Step, *, whole: bool = False) -> tuple[Task, list[Input]]:
     """The task for `step`, and what it must be given. With `whole`, all uncached steps run within it."""
     task, inputs = Task(), list[Input]()
     slots: dict[int, _Slot] = {}
+    demands: dict[int, Resources] = {}
 
     def call(*details: Any) -> _Slot:
         task.calls.append(_Call(*details))
@@ -110,6 +126,8 @@ def plan_task(step: Step, *, whole: bool = False) -> tuple[Task, list[Input]]:
     def visit(node: Any) -> Any:
         if isinstance(node, list):
             return list(map(visit, node))
+        if isinstance(node, Component) and type(node).resources is not Component.resources:
+            demands[id(node)] = demand_of(node)
         is_packed = isinstance(node, Component) and (origin_of(node).code or origin_of(node).files)
         if not (is_packed or isinstance(node, Input)):
             return node
@@ -127,4 +145,6 @@ def plan_task(step: Step, *, whole: bool = False) -> tuple[Task, list[Input]]:
         return slots[id(node)]
 
     visit(step)
+    if demands:
+        task.resources = Resources.largest(demands.values())
     return task, inputs

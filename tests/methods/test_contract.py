@@ -9,7 +9,7 @@ import study
 from fsr_core.camera import Camera
 from study.components.base import Setting
 from study.components.loader import Loader
-from study.config.catalog import build_for, built_in_parts
+from study.config.catalog import build_for, built_in_parts, ready_parts
 from study.evaluation.stages import filming, reconstructing
 from tests.scenes import as_field, blobs, film
 
@@ -23,14 +23,14 @@ CAMERAS = {
     "tiny frames": Camera((16, 24), 8, psf_sigma=2.5, noise=4),
     "no decimation": Camera((8, 10), 1, psf_sigma=1, frames=2),
 }
-each_method = pytest.mark.parametrize("name", built_in_parts("method"))
+each_method = pytest.mark.parametrize("name", ready_parts("method"))
 NAMINGS = [
     *(
         [f"method.name={name}", f"camera.frames={frames}"]
-        for name in built_in_parts("method")
+        for name in ready_parts("method")
         for frames in (1, 4)
     ),
-    *([f"recognizer.name={name}"] for name in built_in_parts("recognizer")),
+    *([f"recognizer.name={name}"] for name in ready_parts("recognizer")),
     ["recognizer.name=gaussian", "recognizer.neighbors=4", "recognizer.train_on=camera"],
     *(
         [f"metrics={name}"]

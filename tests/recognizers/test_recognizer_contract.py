@@ -9,9 +9,9 @@ from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures, principal_axes
 from fsr_core.photometric import Normalization
 from study.components.base import Setting
-from study.config.catalog import built_in_parts
+from study.config.catalog import ready_parts
 
-RECOGNIZERS = built_in_parts("recognizer")
+RECOGNIZERS = ready_parts("recognizer")
 OTHER_VALUES = {
     "dimension": 3,
     "normalization": "standard",

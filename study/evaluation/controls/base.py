@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from study.evaluation.pipeline import View
 from study.evaluation.problem import Candidate, Problem
+from study.recognizers.embedding import adapts
 
 
 class Control(ABC):
@@ -24,6 +25,8 @@ class Control(ABC):
 
     def derive(self, problem: Problem, candidate: Candidate) -> Candidate:
         recognizer = candidate.config.recognizer | {"train_on": self.train_on(candidate)}
+        if adapts(candidate.recognizer) and self.view is not View.RECONSTRUCTED:
+            recognizer["adapt"] = False  # gallery and probes are alike
         return problem.candidate(
             candidate.config.model_copy(update={"method": self.method, "recognizer": recognizer})
         )

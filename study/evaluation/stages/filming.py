@@ -1,16 +1,20 @@
 """The simulated camera: from faces to frames and their motion."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from fsr_core import motion
 from fsr_core.camera import Camera
+from fsr_core.color import by_channel, luma
 from fsr_core.motion_blur import smear
 from study.components.base import Arrays
 from study.components.outputs import pictures
 from study.degradations.base import Degradation
 from study.degradations.jpeg import Jpeg
+from study.evaluation.stages.channels import FACES, SEQUENCES, shown_to
 
 ESTIMATORS = {
     "estimated": motion.estimate_motion,
@@ -44,7 +48,7 @@ class SimulatedCamera:
         return np.random.default_rng([self.seed, stream, *draw])
 
     def film(self, pixels: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """The frames of uint8 `[n, frames, height, width]`, and for stills the shifts between them."""
+        """The frames of uint8 `[n, frames, height, width]` or RGB, and for stills the shifts between them."""
         if not (self.ranges or self.motion_blur or self.jpeg):
             return self._through(self.linear, pixels, draws)
         frames, shifts = zip(*map(self._film_one, pixels, draws), strict=True)
@@ -56,7 +60,9 @@ class SimulatedCamera:
         noise = self._drawn("noise", self.linear.noise, rng)
         length = self._drawn("motion_blur", self.motion_blur, rng)
         quality = round(self._drawn("jpeg", self.jpeg, rng))
-        scene = smear(pixels, length, rng.uniform(0, np.pi)) if length else pixels
+        scene = pixels
+        if length:
+            scene = by_channel(partial(smear, length=length, angle=rng.uniform(0, np.pi)), pixels, FACES)
         frames, shifts = self._through(
             replace(self.linear, psf_sigma=sigma, noise=noise), scene[None], draw[None]
         )
@@ -70,9 +76,8 @@ class SimulatedCamera:
     ) -> tuple[np.ndarray, np.ndarray | None]:
         generators = [self.generator(_SENSOR, draw) for draw in draws]
         if pixels.shape[1] > 1:
-            return camera.digitise(
-                np.array([camera.forward(clip / 255) for clip in pixels]), generators
-            ), None
+            frames = np.array([by_channel(camera.forward, clip / 255, FACES) for clip in pixels])
+            return camera.digitise(frames, generators), None
         return camera.capture(unit(pixels[:, 0]), generators)
 
 
@@ -94,18 +99,28 @@ def _degraded(
     degradation: Degradation, frames: np.ndarray, generators: list[np.random.Generator]
 ) -> np.ndarray:
     """Rounded to 8 bits again, as a camera's files are."""
-    results = [
-        pictures(degradation.apply(own.copy(), rng), "apply", own.shape, own)
-        for own, rng in zip(frames, generators, strict=True)
-    ]
+    results = [_applied(degradation, own, rng) for own, rng in zip(frames, generators, strict=True)]
     return unit(eight_bits(np.array(results)))
+
+
+def _applied(degradation: Degradation, frames: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A grey degradation gets the same random numbers for each channel."""
+
+    def apply(given: np.ndarray) -> np.ndarray:
+        return pictures(degradation.apply(given.copy(), deepcopy(rng)), "apply", given.shape, given)
+
+    if not degradation.takes_color:
+        return by_channel(apply, frames, FACES)
+    result = apply(shown_to(degradation, frames))
+    return result if frames.ndim > FACES else luma(result)
 
 
 def with_motion(frames: np.ndarray, camera: Camera, how: str) -> Arrays:
     """Frames with their estimated motion; where it was to be known but is not, the default estimator's."""
     if frames.shape[1] == 1:
         return {"frames": frames, "motion": np.zeros((len(frames), 1, 2), np.float32)}
-    return {"frames": frames, "motion": ESTIMATORS.get(how, motion.estimate_motion)(frames, camera.scale)}
+    grey = luma(frames) if frames.ndim > SEQUENCES else frames
+    return {"frames": frames, "motion": ESTIMATORS.get(how, motion.estimate_motion)(grey, camera.scale)}
 
 
 def first_frames(seen: Arrays) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The metrics' stages, and what one shard adds to an evaluation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from study.components.base import Arrays, short_name
 from study.components.outputs import lent, read_only, real_array, state
 from study.errors import EvaluationFailed
+from study.evaluation.stages.channels import FACES, shown_to
 from study.evaluation.stages.filming import eight_bits, unit
 from study.evaluation.stages.pooling import Matches
 from study.evaluation.stages.reconstructing import Estimate
@@ -32,7 +33,7 @@ class ImpostorResult:
 
 
 def fit_metric(metric: Metric, training: Arrays) -> Arrays:
-    return state(metric.fit(unit(training["pixels"])), "fit")
+    return state(metric.fit(shown_to(metric, unit(training["pixels"]))), "fit")
 
 
 def answered(
@@ -45,17 +46,28 @@ def answered(
 
 
 def measure(metrics: list[Metric], fitted: list[Arrays], probes: Probes) -> Arrays:
-    values = {}
+    values, views = {}, dict[bool, Probes]()
     for metric, own in zip(metrics, fitted, strict=True):
         if probes.truth is not None or not metric.needs_truth:
             name = short_name(type(metric))
-            found = real_array(metric.score(lent(own), probes), f"the metric {name}", probes.labels.shape)
+            if metric.takes_color not in views:
+                views[metric.takes_color] = _shown_to(metric, probes)
+            found = real_array(
+                metric.score(lent(own), views[metric.takes_color]), f"the metric {name}", probes.labels.shape
+            )
             if metric.is_share and found.dtype != bool and not np.isin(found, (0, 1)).all():
                 raise EvaluationFailed(
                     f"the metric {name} is a share, and so should give 0 or 1 for each probe"
                 )
             values[name] = found
     return values
+
+
+def _shown_to(metric: Metric, probes: Probes) -> Probes:
+    if probes.truth is None or (probes.truth.ndim == FACES and not metric.takes_color):
+        return probes
+    names = "faces", "truth", "estimates"
+    return replace(probes, **{name: read_only(shown_to(metric, getattr(probes, name))) for name in names})
 
 
 def shard_result(
