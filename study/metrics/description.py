@@ -9,6 +9,8 @@ RATE, MARGIN, PICTURE_QUALITY = "rate", "margin", "psnr"
 OPEN_SET_RATE = "open_set_rate"
 """Its threshold is the one that an exported model keeps."""
 USUAL_FAR = 0.01
+NEAR_TIES, NEAR_TIE_SHARE = 2, 0.005
+"""The probes that another processor may decide differently: the larger of a count and a share."""
 
 
 def threshold_of(metric: str) -> str:
@@ -42,22 +44,29 @@ class MetricDescription:
             return f"{100 * value:.{self.digits or 1}f}"
         return f"{value:.4g}" if self.digits is None else f"{value:.{self.digits}f}"
 
-    def agrees(self, recorded: float, recomputed: float) -> bool:
-        """Shares must be equal unless they say otherwise, since one probe is a real difference."""
+    def agrees(self, recorded: float, recomputed: float, leeway: float = 0) -> bool:
+        """A share without a tolerance of its own may differ by `leeway`."""
         if self.tolerance is None and not self.is_share:
             return math.isclose(recorded, recomputed, rel_tol=1e-3, abs_tol=1e-9)
-        return abs(recorded - recomputed) <= (self.tolerance or 1e-12)
+        return abs(recorded - recomputed) <= (self.tolerance or leeway) + 1e-12
 
 
 def disagreements(
     metrics: Iterable[MetricDescription],
     recorded: Mapping[str, float],
     recomputed: Mapping[str, float | None],
+    probes: int = 0,
 ) -> list[str]:
-    """A line for each recorded metric that is not given again within its tolerance."""
+    """A line for each recorded metric that is not given again within its tolerance.
+
+    Shares must be equal, unless the margin shows that the same `probes` were rounded differently. Then a near
+    tie may have fallen the other way.
+    """
+    is_rounded_differently = probes and recorded.get(MARGIN) != recomputed.get(MARGIN)
+    leeway = max(NEAR_TIES / probes, NEAR_TIE_SHARE) if is_rounded_differently else 0
     pairs = ((one, recorded[one.name], recomputed.get(one.name)) for one in metrics if one.name in recorded)
     return [
         f"{metric.name}: {before:.6g} → {'none' if now is None else format(now, '.6g')}"
         for metric, before, now in pairs
-        if now is None or not metric.agrees(before, now)
+        if now is None or not metric.agrees(before, now, leeway)
     ]

@@ -85,7 +85,8 @@ def compare_with_record(recorded: Recorded, problem: Problem, executor: Executor
             }
             now = measured(evaluation.score())
             metrics |= {prefix + key: (value, now[key]) for key, value in before.items() if key in now}
-            wrong += [prefix + line for line in disagreements(descriptions, before, now)]
+            lines = disagreements(descriptions, before, now, len(evaluation.ranks))
+            wrong += [prefix + line for line in lines]
     found = {"data": data_differences(recorded, problem), "metrics": wrong}
     then, today = recorded_provenance(recorded.tags), Provenance.of(problem.config.loader)
     causes = then.causes(today) if wrong and not found["data"] else []

@@ -10,6 +10,8 @@ import study
 from study.evaluation import provenance
 from study.execution.steps import Step
 from study.methods import interpolation
+from study.metrics.description import disagreements
+from study.metrics.recognition import Margin, Rate
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 from tests.user import INLINE, VEILED, assert_logged_once, history, trials_of
@@ -193,3 +195,10 @@ def test_a_steps_key_covers_every_element_of_an_array():
     first, second = np.zeros((2, 5000))
     second[2500] = 1e-12
     assert Step(np.sum, first).key == Step(np.sum, first.copy()).key != Step(np.sum, second).key
+
+
+def test_a_near_tie_may_fall_the_other_way_only_under_another_rounding():
+    metrics, recorded = [Rate.describe(), Margin.describe()], {"rate": 0.9, "margin": 0.5}
+    assert not disagreements(metrics, recorded, {"rate": 0.91, "margin": 0.5003}, 100)
+    assert disagreements(metrics, recorded, {"rate": 0.91, "margin": 0.5}, 100) == ["rate: 0.9 → 0.91"]
+    assert disagreements(metrics, recorded, {"rate": 0.93, "margin": 0.5003}, 100) == ["rate: 0.9 → 0.93"]
