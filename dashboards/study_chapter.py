@@ -1,5 +1,7 @@
 """One study's chapter of the report."""
 
+from dataclasses import replace
+
 import numpy as np
 from natsort import natsorted
 
@@ -19,6 +21,7 @@ from study.results.study_findings import study_findings
 from study.results.summaries import ranking, trial_row
 from study.search.importance import LEAST_TRIALS
 from study.search.record import StudyRecord
+from study.search.trial import Trial
 
 LEADERS = 10
 _ROWS = "From the top: what the camera gave, bicubic interpolation, the reconstruction"
@@ -39,19 +42,23 @@ def study_chapter(record: StudyRecord, pictures: dict[str, bytes], commands: str
     if record.best:
         config = render(best_config(record))
         sections["Reproduce"] = [Exhibit("Commands", commands), Exhibit("Its config", config, folded=True)]
-    answer, *findings = study_findings(record)
-    facts = setting(record) | {one.topic.capitalize(): one.text for one in findings if not one.is_warning}
+    return replace(opening(record), sections={title: found for title, found in sections.items() if found})
+
+
+def opening(record: StudyRecord) -> Chapter:
+    """The answer, the warnings and the facts, without any section."""
+    card, (answer, *findings) = record.result, study_findings(record)
+    facts = _setting(record) | {one.topic.capitalize(): one.text for one in findings if not one.is_warning}
     return Chapter(
         record.name,
         slug(record.name),
         answer.text,
         [one.text for one in findings if one.is_warning],
         facts | ({"Notes": " ".join(card.notes)} if card and card.notes else {}),
-        {title: exhibits for title, exhibits in sections.items() if exhibits},
     )
 
 
-def setting(record: StudyRecord) -> dict[str, str]:
+def _setting(record: StudyRecord) -> dict[str, str]:
     """What was chosen, and what was fixed for the study, by heading."""
     data, camera, search = (record.config[key] for key in ("data", "camera", "search"))
     paths = data.get("path") or "the embedded ORL faces"
@@ -80,7 +87,7 @@ def _labels(card: Scorecard) -> dict[str, str]:
     return {name: card.label(name) for name in card.contenders}
 
 
-def _test_results(card: Scorecard) -> list[Exhibit]:
+def scores_table(card: Scorecard) -> Exhibit:
     labels = _labels(card)
     scores = {name: card.scores[name] for name in labels}
     rows: list[Row] = [
@@ -98,9 +105,15 @@ def _test_results(card: Scorecard) -> list[Exhibit]:
         if one["meaning"]
     )
     method = "The lead is the winner's, paired on the same probes. Intervals go by person, not by image."
+    return Exhibit("The winner and its controls", Table("scores", columns, rows), f"{method} {meanings}")
+
+
+def _test_results(card: Scorecard) -> list[Exhibit]:
+    labels = _labels(card)
+    scores = {name: card.scores[name] for name in labels}
     curves = {name: match_curve(card.ranks[name], len(card.people)) for name in scores}
     return [
-        Exhibit("The winner and its controls", Table("scores", columns, rows), f"{method} {meanings}"),
+        scores_table(card),
         Exhibit("Recognition rates", interval_chart(scores, labels)),
         Exhibit("Cumulative match (CMC)", match_chart(curves, labels)),
     ]
@@ -131,6 +144,12 @@ def _faces(record: StudyRecord, pictures: dict[str, bytes]) -> list[Exhibit]:
     return exhibits
 
 
+def trials_table(record: StudyRecord, trials: list[Trial]) -> Table:
+    searched = [column(key.replace(".", " "), key) for key in dict.fromkeys(a.key for a in record.axes)]
+    columns = [column("trial", "number"), *score_columns(record.metrics, with_interval=False), *searched]
+    return Table("best-trials", columns, [trial_row(trial) for trial in trials])
+
+
 def _search(record: StudyRecord) -> list[Exhibit]:
     charts, exhibits = SearchCharts(record), []
     for section, title in (
@@ -145,12 +164,7 @@ def _search(record: StudyRecord) -> list[Exhibit]:
                 *score_columns(record.metrics),
             ]
             exhibits.append(Exhibit(title, Table(f"{section}s", columns, [*ranked])))
-    searched = [column(key.replace(".", " "), key) for key in dict.fromkeys(a.key for a in record.axes)]
-    leaders = Table(
-        "best-trials",
-        [column("trial", "number"), *score_columns(record.metrics, with_interval=False), *searched],
-        [trial_row(trial) for trial in record.objective.ranked(record.trials)[:LEADERS]],
-    )
+    leaders = trials_table(record, record.objective.ranked(record.trials)[:LEADERS])
     caption = "The search chose by these rates, so they flatter. Equal rates rank by the mean margin."
     exhibits += [Exhibit("The best trials", leaders, caption), Exhibit("Search history", charts.history())]
     if importance := charts.importance():

@@ -1,5 +1,6 @@
 """Optuna's storage for a study, a journal file or PostgreSQL, and the right to write to it."""
 
+import fcntl
 import hashlib
 import os
 import socket
@@ -127,6 +128,29 @@ def sole_driver(workspace: Workspace, study: str) -> Iterator[Callable[[], None]
             yield lambda: None
 
 
+def is_running(workspace: Workspace, study: str) -> bool:
+    """Whether a process holds either lock of `sole_driver`. A driver waits out this brief look."""
+    try:
+        with (workspace.folder(study) / "driver.lock").open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except OSError:  # nothing has run here, or the folder is another user's
+        pass
+    if not workspace.storage:
+        return False
+    import psycopg
+
+    held = "SELECT 1 FROM pg_locks JOIN pg_database d ON d.oid = database "
+    held += "WHERE locktype = 'advisory' AND objid = %s AND datname = current_database()"
+    with storage_errors(), psycopg.connect(_postgres_url(workspace.storage), **_CONNECTION) as connection:
+        return connection.execute(held, [_lock_key(study)]).fetchone() is not None
+
+
+def _lock_key(study: str) -> int:
+    return int(hashlib.sha1(study.encode()).hexdigest()[:7], 16)
+
+
 def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> Callable[[], None]:
     """The lock belongs to a transaction that stays open. A pooler shares sessions, but never those."""
     import psycopg
@@ -134,7 +158,7 @@ def _lock_in_postgres(stack: ExitStack, url: str, study: str, me: str) -> Callab
     connection: Any = psycopg.connect(url, application_name=me, **_CONNECTION)
     stack.callback(connection.close)
     connection.execute(_LOCK_SETTINGS)
-    key = int(hashlib.sha1(study.encode()).hexdigest()[:7], 16)
+    key = _lock_key(study)
     if not connection.execute(f"SELECT pg_try_advisory_xact_lock({key})").fetchone()[0]:
         holder = "SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE objid = %s"
         raise _taken(study, (connection.execute(holder, [key]).fetchone() or ["another process"])[0])

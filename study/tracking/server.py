@@ -114,10 +114,14 @@ class Server:
         return Stopped("\n  ".join([f"MLflow's server {what}; its output ends:", *lines]))
 
 
-def _free_port(wanted: int) -> int:
+def listening(wanted: int) -> socket.socket:
+    """On loopback, at this port or, if it is taken, a free one."""
     try:
-        probe = socket.create_server((HOST, wanted))
+        return socket.create_server((HOST, wanted))
     except OSError:
-        probe = socket.create_server((HOST, 0))
-    with probe:
+        return socket.create_server((HOST, 0))
+
+
+def _free_port(wanted: int) -> int:
+    with listening(wanted) as probe:
         return probe.getsockname()[1]
