@@ -1,5 +1,7 @@
 """Scoring a final candidate beside its controls, down to each probe."""
 
+import hashlib
+import json
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -71,6 +73,7 @@ def assess(
             if name != OWN
         },
         probes=_columns(problem, own),
+        probes_digest=_probes_digest(problem.test),
         ranks={name: one.ranks[order].tolist() for name, one in evaluations.items()},
         mistakes=np.argsort(order)[worst].tolist(),
         learns_prior=type(candidate.method).fit is not Method.fit,
@@ -124,6 +127,14 @@ def _impostor_columns(problem: Problem, own: Evaluation) -> dict[str, list]:
         return {}
     nearest = own.impostor_distances[order].argmin(axis=1)
     return _described(problem, probes.impostors[order], probes.impostor_split_numbers[order], nearest)
+
+
+def _probes_digest(probes: ProbeSet) -> str:
+    order = probes.order
+    people = np.unique(probes.labels[order], return_inverse=True)[1]
+    images = [probes.faces.fingerprints[sample] for sample in probes.samples[order]]
+    listing = [images, people.tolist(), probes.split_numbers[order].tolist()]
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
 
 def _columns(problem: Problem, own: Evaluation) -> dict[str, list]:

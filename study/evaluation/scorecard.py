@@ -49,6 +49,8 @@ class Scorecard:
     """In a study: the candidate's trial."""
     earlier_winners: list[int] = field(default_factory=list)
     """The trials that were scored on the same test probes before the study was extended."""
+    probes_digest: str = ""
+    """Of the probes' images as they were stored, so the same at any `data.size`. Format 1 has none."""
 
     def stored(self) -> dict[str, Any]:
         return vars(self) | {"metrics": [asdict(metric) for metric in self.metrics]}

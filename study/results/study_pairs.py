@@ -41,9 +41,12 @@ def why_unpaired(first: StudyRecord, second: StudyRecord) -> str | None:
     ours, theirs = first.result, second.result
     if not (ours and theirs):
         return f"{(second if ours else first).name} has no test results yet"
+    if ours.probes_digest and ours.probes_digest == theirs.probes_digest:
+        return None
     is_alike = all(ours.probes[key] == theirs.probes[key] for key in ("source", "person", "repeat"))
     if first.definition["checksum"] != second.definition["checksum"]:
-        return "their faces differ"
+        is_known = ours.probes_digest and theirs.probes_digest
+        return "their test probes differ" if is_known and not is_alike else "their faces differ"
     is_same = is_alike or first.definition["split"] == second.definition["split"]
     return None if is_same else "their test probes differ"
 

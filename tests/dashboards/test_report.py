@@ -104,9 +104,16 @@ def test_another_split_of_the_same_faces_pairs_only_if_its_probes_are_the_same(r
     other = replace(small, name="other", definition=small.definition | {"split": "another"})
     assert pairs([small, other])[0]["difference"] == 0
     probes = small.result.probes | {"source": small.result.probes["source"][::-1]}
-    both = [small, replace(other, last_scorecard=replace(small.result, probes=probes))]
+    both = [small, replace(other, last_scorecard=replace(small.result, probes=probes, probes_digest=""))]
     assert pairs(both)[0]["reason"] == "their test probes differ"
     assert "no other study was tested on the same probes" in comparison_chapter(both, pairs(both)).answer
+
+
+def test_the_same_probe_files_at_another_size_are_paired(record):
+    large, shrunk = record("veiled"), record("shrunk")
+    assert large.definition["checksum"] != shrunk.definition["checksum"]
+    assert pairs([large, shrunk])[0]["paired"]
+    assert not pairs([record("recorded"), shrunk])[0]["paired"]  # other pixels under the same names
 
 
 def test_a_tie_is_called_one(record):
