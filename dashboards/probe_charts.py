@@ -26,7 +26,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def _look(name: str, place: int, labels: Labels | None) -> dict[str, Any]:
+def look_of(name: str, place: int, labels: Labels | None) -> dict[str, Any]:
     return (_LOOKS.get(name) if labels else None) or look(place)
 
 
@@ -43,7 +43,7 @@ def match_chart(curves: Mapping[str, np.ndarray], labels: Labels | None = None) 
     """CMC curves, by contender or by study."""
     figure, plot = canvas(xlabel="Rank", ylabel="Probes matched within the rank (%)")
     for number, (name, curve) in enumerate(curves.items()):
-        text, style = labels[name] if labels else label(name), _look(name, number, labels)
+        text, style = labels[name] if labels else label(name), look_of(name, number, labels)
         plot.plot(range(1, len(curve) + 1), 100 * curve, label=text, ms=3.5, clip_on=False, **style)
     plot.set_ylim(*_within_percent(plot.get_ylim()))
     plot.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
@@ -55,7 +55,7 @@ def interval_chart(scores: Mapping[str, Row], labels: Labels | None = None) -> C
     """Rates with their 95% intervals, by contender or by study."""
     figure, plot = canvas(height=max(3.4, 0.25 * len(scores)), xlabel="Test rate (%), with its 95% interval")
     for place, (name, score) in enumerate(scores.items()):
-        style = _look(name, place, labels)
+        style = look_of(name, place, labels)
         plot.hlines(place, 100 * score["rate_low"], 100 * score["rate_high"], style["color"], lw=2)
         plot.plot(
             100 * score["rate"], place, color=style["color"], marker=style["marker"], ms=7, clip_on=False

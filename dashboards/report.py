@@ -7,7 +7,7 @@ from typing import Any
 
 from dashboards.charts import styled
 from dashboards.comparison import comparison_chapter
-from dashboards.page import render
+from dashboards.page import Chapter, render
 from dashboards.study_chapter import study_chapter
 from study.errors import InputError, Stopped
 from study.outputs import REPORT, REPORT_EXPORTS, OutputFile, OutputFolder
@@ -38,15 +38,15 @@ class Report:
         return vars(self) | {"path": str(self.path), "exported": [str(path) for path in self.exported]}
 
 
-class _Runs:
-    """A study's MLflow runs. The report does without them, and says so."""
+class StudyFiles:
+    """The files of a study's MLflow runs. The report does without them, and says so."""
 
-    def __init__(self, workspace: Workspace, record: StudyRecord) -> None:
-        self._record, self._tracker = record, Tracker(workspace.of(record.name))
+    def __init__(self, tracker: Tracker, record: StudyRecord) -> None:
+        self.record, self._tracker = record, tracker
         self.problem: str | None = None
 
     def pictures(self) -> dict[str, bytes]:
-        record, wanted = self._record, {}
+        record, wanted = self.record, {}
         if record.best and record.result:
             wanted["test"] = record.best, TEST_SHEET_FILE
             wanted |= {"mistakes": (record.best, MISTAKES_FILE)} if record.result.mistakes else {}
@@ -58,8 +58,8 @@ class _Runs:
         return {name: png for name, png in found.items() if png}
 
     def attach(self, name: str, page: bytes) -> None:
-        if self._record.best and not self._tracker.is_read_only:
-            self._try(self._tracker.attach, self._record.best.run_id, {name: page})
+        if self.record.best and not self._tracker.is_read_only:
+            self._try(self._tracker.attach, self.record.best.run_id, {name: page})
 
     def _try(self, method: Callable[[str, Any], Any], run_id: str | None, what: Any) -> Any:
         """After a server has failed once it is not asked again, since each try may take long."""
@@ -75,6 +75,18 @@ class _Runs:
             return None
 
 
+def chapters_of(
+    workspace: Workspace, runs: list[StudyFiles], compared: list[dict[str, Any]]
+) -> list[Chapter]:
+    with styled():
+        chapters = [comparison_chapter([own.record for own in runs], compared)] if compared else []
+        for own in runs:
+            chapters.append(study_chapter(own.record, own.pictures(), winner_commands(own.record, workspace)))
+            if own.problem:
+                chapters[-1].facts["Missing pictures"] = own.problem
+    return chapters
+
+
 def write_report(
     workspace: Workspace, names: Sequence[str], out: str | Path, export: str | Path | None = None
 ) -> Report:
@@ -83,14 +95,9 @@ def write_report(
     output = OutputFile(out, REPORT)
     folder = None if export is None else OutputFolder(export, REPORT_EXPORTS)
     records = [read_study(workspace, name) for name in dict.fromkeys(names)]
-    runs = [_Runs(workspace, record) for record in records]
+    runs = [StudyFiles(Tracker(workspace.of(record.name)), record) for record in records]
     compared = pairs(records)
-    with styled():
-        chapters = [comparison_chapter(records, compared)] if compared else []
-        for record, own in zip(records, runs, strict=True):
-            chapters.append(study_chapter(record, own.pictures(), winner_commands(record, workspace)))
-            if own.problem:
-                chapters[-1].facts["Missing pictures"] = own.problem
+    chapters = chapters_of(workspace, runs, compared)
     page = render(chapters).encode()
     exported = []
     if folder:  # first, since it may still refuse a name

@@ -6,21 +6,27 @@ import re
 import time
 import zlib
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from study.config.axis import Axis
 from study.config.yaml_text import parse
+from study.errors import Stopped
 from study.metrics.description import PICTURE_QUALITY, RATE
 from study.search.record import StudyRecord
 from study.tracking.records import IMAGE_KEY
 from study.tracking.tracker import LoggedRun, Tracker
 from study.workflows.study_runs import MERIT, chart_param
 
-LEADERS = 10
-STUDY_VIEWS = ("overview", "leaderboard", "reconstructions", "controls")
+STUDY_VIEWS = ("overview", "leaderboard", "controls")
+LOADED_RUNS = 100
+"""What MLflow's list and charts hold, until the user asks for more."""
+_OLD_VIEW = "mlflow.sharedViewState.fsr-reconstructions"
+"""Saved by release 0.1.0. Chosen in MLflow's menu it opened as a table, and it named its runs for good."""
 LONGEST_TAG = 5000
 """What servers up to MLflow 3.15 accept."""
 _FILES = Environment(
@@ -43,15 +49,16 @@ class View:
 
 
 def study_views(record: StudyRecord) -> list[View]:
-    axes = record.axes
+    axes, is_large = record.axes, max(record.config["search"]["trials"], len(record.trials)) > LOADED_RUNS
     facts = {
         "merit": MERIT,
         "others": _other_metrics(record),
         "searched": list(dict.fromkeys(axis.key for axis in axes if axis.owner)),
-        "parallels": _parallels(axes),
-        "leaders": _leaders(record),
+        "parallels": _parallels([axis for axis in axes if not (is_large and axis.contested)]),
+        "is_large": is_large,
     }
-    return [_view(name, **facts) for name in STUDY_VIEWS]
+    names = [*STUDY_VIEWS, *(["failures"] if record.counts["failed"] else [])]
+    return [_view(name, **facts) for name in names]
 
 
 def _other_metrics(record: StudyRecord) -> list[str]:
@@ -70,14 +77,11 @@ def single_run_views(runs: list[LoggedRun]) -> list[View]:
     return [_view("runs", varying=varying, controls=controls, others=others, quality=PICTURE_QUALITY)]
 
 
-def _leaders(record: StudyRecord) -> list[str]:
-    """The runs of each method's best trial, made up to LEADERS with the next best."""
-    trials = record.leaders() + record.objective.ranked(record.trials)
-    return list(dict.fromkeys(trial.run_id for trial in trials if trial.run_id))[:LEADERS]
-
-
 def _parallels(axes: list[Axis]) -> dict[str, list[str]]:
-    """Params by title. A chart draws only runs that have all its params, so each contestant gets one."""
+    """Params by title. A chart draws only runs that have all its params, so each contestant gets one.
+
+    A large study gives no contestant's axes, since a loser's runs may all be beyond those that are loaded.
+    """
     charts = {"Parameters to rate": [axis for axis in axes if not axis.contested]}
     for section, owner in dict.fromkeys((axis.section, axis.owner) for axis in axes if axis.contested):
         own = [axis for axis in axes if axis.contested and (axis.section, axis.owner) == (section, owner)]
@@ -92,8 +96,9 @@ def _view(file: str, **facts: Any) -> View:
 
 
 def view_of(key: str, spec: dict[str, Any]) -> View:
-    """`spec` is as a file in `views/` gives it."""
-    columns = [f"{kind}.`{name}`" for kind in ("metrics", "params") for name in spec[kind]]
+    """`spec` is as a file in `views/` gives it. Its `sort` is a metric's name, or any column's key."""
+    columns = [f"{kind}.`{name}`" for kind in ("tags", "metrics", "params") for name in spec.get(kind, ())]
+    widths = {f"params.`{name}`": 20 + 7 * len(name) for name in spec["params"]}
     sections, charts = [], []
     for number, section in enumerate(spec.get("sections", ())):
         uuid = f"{key}-{number}"
@@ -102,11 +107,11 @@ def view_of(key: str, spec: dict[str, Any]) -> View:
         sections.append({"uuid": uuid, "display": True, "isReordered": True, "columns": 1} | section)
     state = {
         "searchFilter": spec.get("filter", ""),
-        "orderByKey": f"metrics.`{spec['sort']}`",
+        "orderByKey": spec["sort"] if "`" in spec["sort"] else f"metrics.`{spec['sort']}`",
         "orderByAsc": False,
         "selectedColumns": columns,
         "columnOrder": columns,
-        "columnWidths": {f"params.`{name}`": 20 + 7 * len(name) for name in spec["params"]},
+        "columnWidths": widths | {f"tags.`{name}`": 480 for name in spec.get("tags", ())},
         "runsHiddenMode": "SHOW_ALL",
         "compareRunCharts": charts,
         "compareRunSections": [*sections, _GENERATED],
@@ -116,7 +121,11 @@ def view_of(key: str, spec: dict[str, Any]) -> View:
 
 
 def view_tags(views: list[View]) -> dict[str, str]:
-    return {f"mlflow.sharedViewState.{view.key}": _tag_value(view) for view in views}
+    return {tag_of(view): _tag_value(view) for view in views}
+
+
+def tag_of(view: View) -> str:
+    return f"mlflow.sharedViewState.{view.key}"
 
 
 def _tag_value(view: View) -> str:
@@ -137,5 +146,20 @@ def study_view_tags(record: StudyRecord) -> dict[str, str]:
 def install(tracker: Tracker, experiment_id: str, views: list[View]) -> dict[str, str]:
     """Save the views in the experiment. Returns, by name, their links from the server's root."""
     tracker.tag_experiment(experiment_id, view_tags(views))
-    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
-    return {view.name: f"{page}&viewStateShareKey={view.key}&compareRunsMode={view.mode}" for view in views}
+    with suppress(Stopped), tracker.errors():
+        if _OLD_VIEW in tracker.client.get_experiment(experiment_id).tags:
+            tracker.client.delete_experiment_tag(experiment_id, _OLD_VIEW)
+    return {view.name: link(experiment_id, view) for view in views}
+
+
+def link(experiment_id: str, view: View) -> str:
+    return _runs_page(experiment_id, viewStateShareKey=view.key, compareRunsMode=view.mode)
+
+
+def plain_link(experiment_id: str, view: View) -> str:
+    """To a table with the view's runs in its order, for where the view is not saved."""
+    return _runs_page(experiment_id, **{key: view.state[key] for key in ("searchFilter", "orderByKey")})
+
+
+def _runs_page(experiment_id: str, **query: str) -> str:
+    return f"/#/experiments/{experiment_id}/runs?{urlencode({'workflowType': 'machine_learning'} | query)}"

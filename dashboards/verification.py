@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from dashboards.charts import Chart, canvas, legend
 from dashboards.page import Exhibit
-from dashboards.probe_charts import _look
+from dashboards.probe_charts import look_of
 from dashboards.tables import Row, Table, column, points
 from study.evaluation.scorecard import Scorecard
 from study.metrics.description import OPEN_SET_RATE, far_of, threshold_of
@@ -89,7 +89,7 @@ def _draw(plot: Axes, card: Scorecard, kind: str, metric: str, *, as_rejects: bo
         x, y = 100 * false, 100 * (1 - true if as_rejects else true)
         order = np.lexsort((true, false))
         mark = [int(order.argmax())]
-        style: dict[str, Any] = _look(name, place, {name: name}) | {
+        style: dict[str, Any] = look_of(name, place, {name: name}) | {
             "markevery": mark,
             "ms": 6,
             "drawstyle": "steps-post",

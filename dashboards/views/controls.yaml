@@ -1,7 +1,7 @@
 name: Winner and controls
 mode: TABLE
 filter: tags.`fsr.role` != 'trial'
-sort: test_rate
+sort: tags.`fsr.role`  # backwards, so the winner comes first
 metrics: [test_rate, test_rate_low, test_rate_high, validation_rate{% for name in others %}, test_{{ name }}{% endfor %}]
 params: []
 sections:

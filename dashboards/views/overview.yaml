@@ -1,18 +1,19 @@
+{% set loaded = ', of the best 100 runs until you load more' if is_large else '' %}
 name: Overview
 mode: CHART
 sections:
   {% for title, params in parallels.items() %}
-  - name: {{ title | tojson }}
+  - name: {{ (title ~ loaded) | tojson }}
     cardHeight: 300
     charts:
-      - {type: PARALLEL, selectedParams: {{ params | tojson }}, selectedMetrics: [validation_rate], showAllRuns: true}
+      - {type: PARALLEL, selectedParams: {{ params | tojson }}, selectedMetrics: [validation_rate], showAllRuns: {{ (not is_large) | tojson }}}
   {% if loop.first %}
   - name: Ten best, the best last
     cardHeight: 580
     charts:
       - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}
   {% if others %}
-  - name: Rate against quality
+  - name: Rate against quality{{ loaded }}
     columns: 2
     charts:
       {% for quality in others %}

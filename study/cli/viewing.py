@@ -1,6 +1,7 @@
 """Commands that show results: ui, report."""
 
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -17,22 +18,34 @@ app = typer.Typer()
 def ui(
     study: Annotated[str | None, typer.Argument(metavar="[STUDY]", show_default=False)] = None,
     workspace: Folder = WORKSPACE,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="If it is busy, a free one is taken.")] = 5000,
+    port: Annotated[
+        int,
+        typer.Option(min=0, max=65535, help="MLflow's; the page has the next. If busy, a free one is taken."),
+    ] = 5000,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Serve the page also for a study on your own MLflow server.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Open MLflow on a study's views; without STUDY, on the latest."""
+    """Serve a live page of the studies, and MLflow.
+
+    Without STUDY it opens on a running study, or else the latest.
+    """
     from dashboards.ui import showing
 
-    with showing(api.workspace_for(workspace), study, port) as shown:
+    with showing(api.workspace_for(workspace), study, port, serve=serve) as shown:
+        is_serving = bool(shown.server or shown.page)
         if as_json:
-            start = {"study": shown.experiment, "url": next(iter(shown.links.values()))}
-            print_json(start | {"views": shown.links, "serving": bool(shown.server)})
+            start = {"study": shown.experiment, "url": shown.url, "mlflow": shown.mlflow}
+            print_json(start | {"views": shown.links, "serving": is_serving})
         else:
-            show_table([shown.experiment, ""], ([f"  {name}", link] for name, link in shown.links.items()))
+            links = ({"Start here": shown.page} if shown.page else {}) | shown.links
+            show_table([shown.experiment, ""], ([f"  {name}", link] for name, link in links.items()))
         sys.stdout.flush()
-        if shown.server:
-            print("MLflow is serving this machine only. Ctrl-C stops it.", file=sys.stderr)
-            shown.server.wait()
+        if not is_serving:
+            return print("For the live page of the studies, add --serve.", file=sys.stderr)
+        print("Serving this machine only. Ctrl-C stops it.", file=sys.stderr)
+        shown.server.wait() if shown.server else threading.Event().wait()
 
 
 @app.command()

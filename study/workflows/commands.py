@@ -20,9 +20,9 @@ def commands(target: list[str], workspace: Path) -> list[str]:
     def command(verb: str, *arguments: str) -> str:
         return shlex.join([*program, verb, "--workspace", str(workspace), *arguments])
 
-    return [
+    return [  # in short lines, since MLflow never wraps code
         command("reproduce", *target),
-        f"{command('best', *target)} > best.yaml && {command('run', 'best.yaml')}",
+        f"{command('best', *target)} > best.yaml &&\n{command('run', 'best.yaml')}",
     ]
 
 

@@ -46,7 +46,7 @@ def browser():
     playwright.expect.set_options(timeout=90_000)
     with playwright.sync_playwright() as driver:
         launched = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        yield launched.new_context(viewport={"width": 1440, "height": 900})
+        yield launched.new_context(viewport={"width": 1280, "height": 800})
         launched.close()
 
 

@@ -18,6 +18,8 @@ from tests.user import COMMAND, INLINE, VEILED, running, save_faces, small_faces
 ODD = 'Zoë\'s "<img src=x onerror=alert(1)>" $\\a_1$ & 5% #{~}'
 PEOPLE = ["=1+1", "<script>alert(1)</script>", "$\\frac$", "O'Neil & Søn", "_x_", "[b] 100%", "a--b"]
 CONDITIONS = ["*dim", "<b>lit</b>"]
+NAMES = '.ag-row [col-id="attributes.`Run Name`"] a'
+"""The runs in MLflow's table."""
 
 
 class _Interrupter(Observer):
@@ -56,6 +58,14 @@ def _manifest():
             Image.fromarray(pixels[0]).save(path.parent / f"{number}.png")
             rows.writerow([f"{number}.png", PEOPLE[label], CONDITIONS[number % 2]])
     return path
+
+
+def top_down(page, selector):
+    """The grid keeps its rows in any order, and places them by style."""
+    placed = page.locator(selector).evaluate_all(
+        "all => all.map(e => [e.getBoundingClientRect().y, e.innerText])"
+    )
+    return [text.strip() for _, text in sorted(placed)]
 
 
 @contextmanager

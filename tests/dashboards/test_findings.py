@@ -4,8 +4,8 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from dashboards.latex import latex
 from dashboards.probe_charts import match_curve
-from dashboards.tables import latex
 from study.results.phrases import standing
 from study.results.study_findings import study_findings
 from study.search.importance import importances

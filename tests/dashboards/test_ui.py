@@ -16,11 +16,13 @@ from dashboards.saved_views import study_views
 from dashboards.ui import showing
 from study.errors import InputError, Stopped
 from study.tracking import server
+from study.tracking.records import DESCRIPTION
 from study.tracking.server import Server
 from study.tracking.tracker import Tracker
+from study.workflows.commands import write_commands
 from study.workspace import Workspace
 from tests.dashboards.studies import ODD, ui
-from tests.user import COMMAND, INLINE, VEILED, fsr_json, running, survivors, wait_for
+from tests.user import COMMAND, INLINE, running, survivors, wait_for
 
 VIEWS = {f"mlflow.sharedViewState.fsr-{name}" for name in saved_views.STUDY_VIEWS}
 LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -37,7 +39,8 @@ def marked(mark):
 
 def test_without_a_name_the_latest_study_is_shown(served):
     assert served["study"] == "small"
-    assert served["url"] == served["views"]["Overview"]
+    assert served["url"].endswith("/?study=small") and served["serving"]
+    assert served["views"]["Overview"].startswith(served["mlflow"] + "/#/experiments/")
 
 
 def test_a_sweep_saves_its_views(workspace):
@@ -51,7 +54,7 @@ def test_a_view_too_long_for_an_older_server_is_compressed_and_opens(page, serve
     links = saved_views.install(tracker, tracker.find_experiment("small").id, [long])
     assert len(tracker.find_experiment("small").tags["mlflow.sharedViewState.long"]) <= 5000
     page.set_viewport_size({"width": 2400, "height": 900})
-    page.goto(served["url"].partition("/#")[0] + links["Long"])
+    page.goto(served["mlflow"] + links["Long"])
     page.locator(".ag-header-cell", has_text="method.omega").wait_for(timeout=90_000)
 
 
@@ -83,11 +86,12 @@ def test_the_server_avoids_a_busy_port_stays_on_loopback_and_leaves_nothing(work
     with socket.create_server(("127.0.0.1", 0)) as busy:
         taken = busy.getsockname()[1]
         with ui(ODD, "-w", workspace, "--port", taken, cwd=tmp_path, env=env) as (process, shown):
-            port, family = urlsplit(shown["url"]).port, marked(tmp_path)
+            port, family = urlsplit(shown["mlflow"]).port, marked(tmp_path)
             assert port != taken and shown["study"] == ODD
             assert LOCAL.open(f"http://127.0.0.1:{port}/health").read() == b"OK"
             sockets = [one for member in family for one in member.net_connections()]
-            assert [one.laddr for one in sockets if one.status == "LISTEN"] == [("127.0.0.1", port)]
+            listening = {tuple(one.laddr) for one in sockets if one.status == "LISTEN"}
+            assert listening == {("127.0.0.1", port), ("127.0.0.1", urlsplit(shown["url"]).port)}
             process.send_signal(ending)
             assert not survivors(family)
     assert not list(tmp_path.iterdir())
@@ -115,24 +119,46 @@ def test_a_server_that_cannot_start_says_why(tmp_path):
         failing.ready()
 
 
-def test_a_study_on_a_remote_server_gets_views_links_and_its_report_there(home, served):
-    root = served["url"].partition("/#")[0]
-    study.sweep("small.yaml", "name=far", INLINE, VEILED, "search.trials=2", f"tracking.uri={root}")
-    tracker = Tracker(Workspace.at().of("far"))
-    assert tracker.find_experiment("far").tags.keys() > VIEWS
-    shown = fsr_json("ui")
-    assert shown["url"].startswith(f"{root}/#/experiments/") and not shown["serving"]
-    assert not study.report("far").notes
-    [winner] = tracker.runs("far", role="winner")
-    assert tracker.fetch(winner.info.run_id, "report.html") == (home / "report.html").read_bytes()
+def test_a_large_contest_has_no_chart_that_its_best_runs_may_leave_empty(record):
+    small = record("small")
+    config = small.config | {"search": small.config["search"] | {"trials": 200}}
+    state = study_views(replace(small, definition=small.definition | {"config": config}))[0].state
+    [chart] = [chart for chart in state["compareRunCharts"] if chart["type"] == "PARALLEL"]
+    assert not chart["showAllRuns"] and "best 100" in state["compareRunSections"][0]["name"]
+
+
+def test_the_view_of_reconstructions_that_release_0_1_saved_is_removed(workspace, record):
+    tracker, tag = Tracker(Workspace.at(workspace)), "mlflow.sharedViewState.fsr-reconstructions"
+    number = tracker.find_experiment("shrunk").id
+    tracker.tag_experiment(number, {tag: "{}"})
+    saved_views.install(tracker, number, study_views(record("shrunk")))
+    assert tag not in tracker.find_experiment("shrunk").tags
+
+
+def test_commands_follow_a_moved_workspace_and_leave_a_users_notes(workspace, record):
+    tracker, run_id = Tracker(Workspace.at(workspace)), record("shrunk").best.run_id
+    before = tracker.find_run(run_id).tags[DESCRIPTION]
+    tracker.client.set_tag(run_id, DESCRIPTION, f"{before}\n\nFor table 2.")
+    write_commands(tracker, run_id, only_update=True)
+    after = tracker.find_run(run_id).tags[DESCRIPTION]
+    assert (before.count(str(workspace)), after.count(str(workspace)), after.count("reproduce")) == (0, 3, 1)
+    assert after.startswith(before[:200]) and after.endswith("best.yaml\n\nFor table 2.")
+
+
+def test_best_takes_the_winners_run_id_and_no_other(workspace, record):
+    worst, best = (record("small").objective.ranked(record("small").trials)[at].run_id for at in (-1, 0))
+    assert study.best(best, workspace=workspace) == study.best("small", workspace=workspace)
+    with pytest.raises(InputError, match="not the best of the study small"):
+        study.best(worst, workspace=workspace)
 
 
 def test_single_runs_are_shown_with_the_columns_that_vary(home, monkeypatch):
-    monkeypatch.setattr(Server, "ready", lambda _: "")
+    monkeypatch.setattr(Server, "ready", lambda _: "http://127.0.0.1:9")
     for noise in (1, 2):
         study.run("small.yaml", INLINE, "method.name=bicubic", f"camera.noise={noise}")
     with showing(Workspace.at(), port=0) as shown:
         assert (shown.experiment, *shown.links) == ("small (single runs)", "Single runs")
+        assert shown.url == shown.links["Single runs"]
     saved = Tracker(Workspace.at()).find_experiment(shown.experiment).tags["mlflow.sharedViewState.fsr-runs"]
     columns = json.loads(json.loads(saved)["state"])["selectedColumns"]
     assert [column for column in columns if column.startswith("params")] == ["params.`camera.noise`"]
