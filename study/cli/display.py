@@ -3,16 +3,17 @@
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.metrics.description import RATE, MetricDescription
+from study.metrics.description import RATE, MetricDescription, far_of
 from study.names import study_arguments
 from study.results import phrases
 from study.workspace import DEFAULT
 
 if TYPE_CHECKING:
+    from study.evaluation.scorecard import Scorecard
     from study.results.result import Result
 
 
@@ -44,6 +45,28 @@ def _shown(metrics: list[MetricDescription], score: dict[str, Any]) -> list[str 
     return [None if score[metric.name] is None else metric.show(score[metric.name]) for metric in metrics]
 
 
+def _label(card: "Scorecard", contender: str) -> str:
+    return card.label(contender) if contender in ("method", "start") else contender
+
+
+def _show_verification(card: "Scorecard") -> None:
+    """Each rate at a threshold stands beside the false accepts that it really got."""
+    from study.results.verification import verification_metrics  # `fsr --help` does without numpy
+
+    columns: list[tuple[str, str, Callable[[float], str]]] = []
+    for metric in verification_metrics(card):
+        columns.append((metric.heading, metric.name, metric.show))
+        if far_of(metric.name) in card.score:
+            columns.append(("at false accepts (%)", far_of(metric.name), phrases.small_percent))
+    if columns:
+        rows = (
+            [_label(card, name), *(show(card.scores[name][key]) for _, key, show in columns)]
+            for name in card.contenders
+        )
+        show_table(["", *(heading for heading, _, _ in columns)], rows)
+        print()
+
+
 def show_scores(result: "Result") -> None:
     """The table of contenders, with the findings around it."""
     card, metrics, rows = result.scorecard, _other_metrics(result), []
@@ -52,11 +75,13 @@ def show_scores(result: "Result") -> None:
     for name in card.contenders:
         score, found = card.scores[name], card.comparisons.get(name)
         lead = f"{phrases.lead(found)}: {found['verdict']}" if found else ""
-        label = card.label(name) if name in ("method", "start") else name
-        rows.append([label, percent(score[RATE]), _interval(score), *_shown(metrics, score), lead])
+        rows.append(
+            [_label(card, name), percent(score[RATE]), _interval(score), *_shown(metrics, score), lead]
+        )
     headings = [metric.heading for metric in metrics]
     show_table(["", "rate", "95% interval", *headings, f"{card.label('method')}'s lead"], rows)
     print()
+    _show_verification(card)
     for finding in findings:
         if finding["topic"] not in ("answer", "scope"):
             print(f"{'Warning: ' if finding['is_warning'] else ''}{phrases.printable(finding['text'])}")

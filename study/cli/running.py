@@ -33,7 +33,8 @@ app.add_typer(comparing.app)
 def sweep(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
     """Run, resume or extend a study.
 
-    CONFIG is a YAML file or a preset: orl (the default), pie-kim, pie-gunturk, pie-tiny, yaleb-tiny, video.
+    CONFIG is a YAML file or a preset: orl (the default), pie-kim, pie-gunturk, pie-lights, pie-poses,
+    pie-tiny, yaleb-tiny, video.
     """
     from study.config.reading import read_configs
     from study.workflows.side_by_side import plans_for

@@ -11,6 +11,10 @@ from study.metrics.description import MetricDescription, far_of
 UNCLEAR = "no clear difference"
 
 
+def _worth(alike: float) -> float:
+    return alike / (1 + DOUBTED_CORRELATION * (alike - 1))
+
+
 @dataclass(frozen=True)
 class SampleSize:
     people: int
@@ -20,8 +24,8 @@ class SampleSize:
 
     @property
     def worth(self) -> float:
-        """Independent trials, if one person's images are as alike as a sample without errors may hide."""
-        return self.each * self.images / (1 + DOUBTED_CORRELATION * (self.images / self.people - 1))
+        """Independent trials, if a person's images and an image's pairs are as alike as a sample may hide."""
+        return self.people * _worth(self.images / self.people) * _worth(self.each)
 
 
 @dataclass(frozen=True)

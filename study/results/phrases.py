@@ -1,5 +1,6 @@
 """Numbers and lists as they stand in sentences."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -19,8 +20,9 @@ def percent(rate: float) -> str:
 
 
 def small_percent(rate: float) -> str:
-    """Without rounding a rate far below 1% to nothing."""
-    return percent(rate) if rate >= 0.1 else f"{float(f'{100 * rate:.2g}'):.10f}".rstrip("0").rstrip(".")
+    """Below 1%, with two significant digits."""
+    decimals = 1 if not 0 < rate < 0.01 else 1 - math.floor(math.log10(100 * rate))
+    return f"{100 * rate:.{decimals}f}"
 
 
 def points(difference: float) -> str:

@@ -54,7 +54,7 @@ def _is_validated(card: Scorecard) -> bool:
 
 def _setting(card: Scorecard) -> str:
     where = "validation" if _is_validated(card) else "these same probes"
-    return f"A threshold set on {where} for {small_percent(asked_far(card))}% false accepts"
+    return f"Set on {where} for {small_percent(asked_far(card))}% false accepts, the threshold"
 
 
 def _got(score: dict[str, Any], metric: str) -> str:
@@ -74,7 +74,7 @@ def _doubts(card: Scorecard, metric: str, count: int, what: str, remedy: str) ->
             "few_impostors" if metric == OPEN_SET_RATE else "few_pairs",
             f"There are too few {too_few} for a false-accept rate of {small_percent(far)}%: the threshold of "
             f"{figure} rests on {count:,} {what}, and it takes {needed:,}. New people may be accepted more "
-            f"often than that; {remedy}, or raise protocol.far.",
+            f"often than that, which flatters {figure}; {remedy}, or raise protocol.far.",
             is_wanted,
         )
     if (card.score.get(f"{far_of(metric)}_low") or 0) > far:

@@ -149,3 +149,24 @@ def test_a_sweep_tests_the_thresholds_of_validation_and_its_model_keeps_them(hom
     assert {"roc.pdf", "det.pdf", "open-set-roc.pdf", "open-set.tex"} <= {
         f.name for f in Path("figures").iterdir()
     }
+
+
+SEPARATION = """
+import numpy as np
+from study import SetMetric
+
+class Separation(SetMetric):
+    def measure(self, pairs):
+        others, genuine = (np.average(t.distances, weights=t.counts) for t in (pairs.others, pairs.genuine))
+        return others / genuine
+"""
+
+
+def test_a_users_metric_of_a_whole_set_gets_an_interval_and_comparisons(home):
+    Path("mine.py").write_text(SEPARATION)
+    result = study.run("small.yaml", *ORL, "metrics=mine:Separation")
+    distances, labels = rows_and_labels(result)
+    is_own, score = labels[:, None] == np.arange(distances.shape[1]), result.summary["scores"]["method"]
+    assert score["separation"] == pytest.approx(distances[~is_own].mean() / distances[is_own].mean(), 1e-5)
+    assert score["separation_low"] < score["separation"] < score["separation_high"]
+    assert result.summary["differences"]["high_res"]["separation"]["high"] != 0

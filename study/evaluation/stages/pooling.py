@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from study.components.base import short_name
-from study.components.outputs import real_array
+from study.components.outputs import read_only, real_array
 from study.errors import EvaluationFailed
 from study.evaluation.overall import Overall, Resampled, SampleSize
 from study.metrics.base import SetMetric, ThresholdMetric
@@ -43,6 +44,7 @@ def _is_own(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.arange(distances.shape[1]) == labels[:, None]
 
 
+@lru_cache(maxsize=256)
 def _thinned(count: int) -> tuple[np.ndarray, np.ndarray]:
     """Places among ascending distances, and how many each stands for: itself and those up to the next.
 
@@ -50,7 +52,7 @@ def _thinned(count: int) -> tuple[np.ndarray, np.ndarray]:
     """
     steps = np.arange(np.log(count + 1) / np.log1p(COARSENESS))
     places = np.unique(((1 + COARSENESS) ** steps).astype(int).clip(max=count)) - 1
-    return places, np.diff(places, append=count).astype(float)
+    return read_only(places), read_only(np.diff(places, append=count).astype(float))
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,6 @@ def _figures(metrics: list[SetMetric], pairs: Pairs, validated: Validated) -> di
 
 def _points(curve: Curve) -> dict[str, list[float]]:
     """Few enough to be stored with a result, and close enough on a logarithmic axis."""
-    limits = np.unique(curve.false.limit(np.geomspace(1 / len(curve.false.distances), 1, CURVE_POINTS)))
+    limits = np.unique(curve.false.limit(np.geomspace(0.5 / len(curve.false.distances), 1, CURVE_POINTS)))
     rates = {"false": curve.false.share(limits), "true": curve.true.share(limits)}
     return {name: [float(f"{rate:.5g}") for rate in own] for name, own in rates.items()}
