@@ -14,6 +14,7 @@ import pytest
 
 import study
 from study.workspace import Workspace
+from tests.parts.pages import save_examples
 from tests.user import (
     COMMAND,
     INLINE,
@@ -93,6 +94,22 @@ def test_a_job_logs_to_servers_is_stopped_resumed_and_reproduced_elsewhere(
     shutil.copy("trial_methods.py", "elsewhere")
     fsr("reproduce", "job", cwd="elsewhere", env=os.environ | {"MLFLOW_TRACKING_URI": mlflow_server.url})
     assert not files_holding(urlsplit(postgres).password, cluster.folder, mlflow_server.folder, home)
+
+
+def test_a_job_uses_all_four_kinds_of_part_and_a_file_and_reproduces(home, cluster, mlflow_server):
+    save_examples(home)
+    cluster.add_node()
+    server = {"MLFLOW_TRACKING_URI": mlflow_server.url}
+    laptop = {"env": cluster.environment | server}
+    options = ["four.yaml", "recognizer.name=projected:Projected", "search.trials=3"]
+    place = ["--address", cluster.dashboard, "--workspace", cluster.folder / "parts"]
+    job = fsr_json("submit", *options, *place, **laptop)["job"]
+    (home / "small.npy").rename("moved.npy")
+    assert "worst" in fsr("job", "follow", job, "--address", cluster.dashboard, **laptop).stdout
+    outcome = fsr_json("reproduce", "four", "recognizer.weights=moved.npy", env=os.environ | server)
+    assert "test_worst" in outcome["metrics"] and not outcome["notes"]
+    study.sweep(*options, "recognizer.weights=moved.npy", INLINE)
+    assert history("four") == history("four", cluster.folder / "parts")
 
 
 def test_the_cluster_refuses_a_job_without_its_token(home, cluster):
