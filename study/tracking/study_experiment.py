@@ -1,18 +1,16 @@
 """A study's MLflow experiment as a whole: renaming it, and removing it with its files."""
 
 import base64
-import re
 import shutil
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 from study.errors import InputError
-from study.names import slug, study_arguments
+from study.names import slug
 from study.tracking import experiments, internals
 from study.tracking.artifacts import RELATIVE, artifacts_folder, run_files
 from study.tracking.experiments import DISCARDED, STUDY_TAG, StudyKey
-from study.tracking.records import DESCRIPTION, SHEET_FILE, TEST_SHEET_FILE
+from study.tracking.records import SHEET_FILE, TEST_SHEET_FILE
 from study.tracking.tracker import Tracker
 
 COMPARISON_FILE = "comparison.html"
@@ -28,20 +26,10 @@ def check_name_is_free(tracker: Tracker, study: StudyKey | None, name: str) -> N
 
 def rename_experiment(tracker: Tracker, study: StudyKey, name: str) -> None:
     """Its files stay where they are, since MLflow cannot change an experiment's location."""
-    if tracker.is_empty or not tracker.find_experiment(study):
+    if not tracker.find_experiment(study):
         return
     with tracker.errors():
         experiments.rename(tracker.client, tracker.experiment(study), name)
-    command = re.compile(rf"(\bfsr \w+ ){re.escape(study_arguments(study.name))}(?!\S)")
-    renamed = partial(command.sub, lambda found: found[1] + study_arguments(name))
-    edit_winners_description(tracker, study, renamed)
-
-
-def edit_winners_description(tracker: Tracker, study: StudyKey, edit: Callable[[str], str]) -> None:
-    """It gives commands, which name the study or the run."""
-    with tracker.errors():
-        for run in tracker.runs(study, role="winner"):
-            tracker.client.set_tag(run.info.run_id, DESCRIPTION, edit(run.data.tags.get(DESCRIPTION, "")))
 
 
 def owner_of(tracker: Tracker, name: str) -> StudyKey | None:

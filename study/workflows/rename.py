@@ -13,6 +13,7 @@ from study.search.store import read_study, study_names
 from study.search.whole_study import is_stored, rename_records
 from study.tracking.study_experiment import check_name_is_free, rename_experiment
 from study.tracking.tracker import Tracker
+from study.workflows.commands import write_commands
 from study.workflows.delete import held, remove_folder
 from study.workflows.packs.folder import write_config
 from study.workflows.recorded import study_key
@@ -65,7 +66,11 @@ def _check(old: str, new: str, workspace: Workspace) -> None:
 def _move(old: str, new: str, workspace: Workspace) -> None:
     rename_records(workspace, old, new)
     record = read_study(workspace, new)
-    rename_experiment(Tracker(workspace), replace(study_key(record), name=old), new)
+    tracker, key = Tracker(workspace), replace(study_key(record), name=old)
+    if not tracker.is_empty:
+        rename_experiment(tracker, key, new)
+        for run in tracker.find_runs(key, {"role": "winner"}):  # release 0.1.0's commands named the study
+            write_commands(tracker, run.id, only_update=True)
     if (outbox := workspace.folder(old) / "outbox").exists():
         outbox.rename(workspace.folder(new) / "outbox")
     if workspace.unpacked(record.id).exists():

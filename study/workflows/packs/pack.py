@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from shlex import quote
 
 from study.config.paths import PATH_KEYS
 from study.config.schema import flatten
@@ -124,7 +123,7 @@ def _replacements(configs: list[dict], file_paths: dict[str, list[Path]], own: W
     found |= {str(path): f"{FILES_MARK}/{name}" for name, paths in file_paths.items() for path in paths}
     for url in filter(None, (own.storage, own.tracking)):
         found |= dict.fromkeys(filter(None, (url, without_password(url), address(url)[0])), "SERVER")
-    return found | {f" --workspace {quote(str(own.path))}": ""}
+    return found
 
 
 def _study_members(journal: Journal) -> Iterator[tuple[str, bytes]]:

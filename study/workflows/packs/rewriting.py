@@ -10,6 +10,7 @@ from study.config import yaml_text
 from study.errors import redact
 from study.tracking import records
 from study.tracking.run_copies import RunCopy
+from study.workflows.commands import without_commands
 
 MACHINE_KEYS = ("method_folder", "compute", "tracking")
 """A config's keys, beside `search.storage`, that say where code comes from and where faces go."""
@@ -67,6 +68,8 @@ class Rewriter:
 
     def run(self, run: RunCopy) -> RunCopy:
         tags = self.values({k: v for k, v in run.tags.items() if k.startswith("fsr.") or k in _PLAIN_TAGS})
+        if records.DESCRIPTION in tags:
+            tags[records.DESCRIPTION] = without_commands(tags[records.DESCRIPTION])
         if self.with_faces:
             tags |= {key: value for key, value in run.tags.items() if key == "mlflow.loggedImages"}
         elif "fsr.reason" in tags:  # its description repeats what the trial printed

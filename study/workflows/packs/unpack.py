@@ -27,8 +27,9 @@ from study.search.store import WINNER_LOGGED
 from study.search.whole_study import Journal
 from study.tracking.experiments import STUDY_TAG, StudyKey
 from study.tracking.run_copies import RunCopy, write_run
-from study.tracking.study_experiment import check_name_is_free, edit_winners_description, rename_experiment
+from study.tracking.study_experiment import check_name_is_free
 from study.tracking.tracker import UNPACKED_TAG, Tracker
+from study.workflows.commands import write_commands
 from study.workflows.delete import held, remove_study
 from study.workflows.packs import folder
 from study.workflows.packs.archive import CODE, FILES, FILES_MARK, RUNS, Archive
@@ -164,13 +165,12 @@ def _store(contents: _Contents, workspace: Workspace) -> None:
     if contents.about.files:
         make_folder(contents.folder / folder.FILES_FOLDER, private=True)
     folder.write_config(record, workspace)
-    key, run_ids = StudyKey(record.name, record.id), {}
     for run, files in contents.runs:
-        run_ids[run.id] = write_run(tracker, key, run, files)
+        run_id = write_run(tracker, StudyKey(record.name, record.id), run, files)
         if "fsr.trial" in run.tags:
-            journal.store.note(f"run:{run.tags['fsr.trial']}", run_ids[run.id])
-    edit_winners_description(tracker, key, Rewriter(run_ids, with_faces=True).text)
-    rename_experiment(tracker, replace(key, name=contents.about.study), record.name)
+            journal.store.note(f"run:{run.tags['fsr.trial']}", run_id)
+        if run.tags.get("fsr.role") == "winner":
+            write_commands(tracker, run_id)
     journal.store.note(WINNER_LOGGED, winner)
     journal.save(workspace)
     workspace.enrol(record.name)
