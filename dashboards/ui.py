@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+from dashboards.compared import logging as compared
 from dashboards.live.pages import Pages
 from dashboards.live.server import serving
 from dashboards.live.studies import Studies
@@ -84,7 +85,11 @@ def _study_experiment(studies: Studies, tracker: Tracker, record: StudyRecord) -
 def _other_experiment(
     workspace: Workspace, tracker: Tracker, name: str | None
 ) -> tuple[LoggedExperiment, list[View]]:
-    """Where there is no study of that name, or none at all, single runs stand in for it."""
+    """Where there is no study of that name, or none at all, a comparison or single runs stand in for it."""
+    if name and not tracker.is_empty:
+        experiment = tracker.find_experiment(name.removesuffix(compared.SUFFIX) + compared.SUFFIX)
+        if experiment:
+            return experiment, compared.views(tracker.find_runs(experiment.name, {}))
     if not tracker.is_empty and (wanted := name or tracker.latest_experiment(SINGLE_RUNS)):
         experiment = tracker.find_experiment(wanted.removesuffix(SINGLE_RUNS) + SINGLE_RUNS)
         if experiment:

@@ -10,14 +10,13 @@ from study.results.compared.findings import ABOVE_BASELINE, BELOW_BEST
 
 COLUMN, PAGE = 26.0, 55.0
 """In em of the table's type, in LaTeX's two-column article."""
-PADDING, MARKS, SMALLER = 0.7, 1.0, 0.9
-MOST_LINES = 48
+PADDING, WIDEST_PADDING, MARKS, SMALLER = 0.7, 1.5, 1.0, 0.9
+LINES, RULES = 54, 2.3
+"""In rows: that article's page below a caption, and the rules and space around a band."""
 _MARKS = {ABOVE_BASELINE: "*", BELOW_BEST: r"\dagger"}
-_OPENING = (
-    r"""% Needs \usepackage{booktabs}. With \usepackage{graphicx} it also shrinks to a narrower page."""
-)
-_SETTINGS = r"""\centering\footnotesize\setlength{\tabcolsep}{.35em}%
-\def\fsrfit#1{\leavevmode\sbox0{#1}\ifdim\wd0>\linewidth\ifdefined\resizebox
+_OPENING = r"""% Needs \usepackage{booktabs}, and for accented names \usepackage[T1]{fontenc}.
+% With \usepackage{graphicx} it also shrinks to a narrower page."""
+_COMMANDS = r"""\def\fsrfit#1{\leavevmode\sbox0{#1}\ifdim\wd0>\linewidth\ifdefined\resizebox
 \sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0}%
 \def\fsrci#1#2{\makebox[1em][l]{$^{#1}$}{\scriptsize#2}}%"""
 
@@ -30,39 +29,39 @@ def as_floats(grid: Grid, label: str) -> str:
     each = max(columns, *(em_width(part) + PADDING for parts in headings for part in parts))
     left = max(map(em_width, names)) + PADDING
     bands = grid.bands(int((PAGE - left) // each))
-    kind = "table" if left + each * len(bands[0]) <= COLUMN else "table*"
+    width, count = left + each * len(bands[0]), 1 + len(grid.measures) * len(bands[0])
+    kind, room = ("table", COLUMN) if width <= COLUMN else ("table*", PAGE)
+    padding = min(PADDING + max(room - width, 0) / count, WIDEST_PADDING)
     tabulars = [_tabular(grid, band, names, [_heading(headings[at], each) for at in band]) for band in bands]
-    step = max(MOST_LINES // (len(names) + 4), 1)
+    head = max(len(parts) for parts in headings) if any("shortstack" in one for one in tabulars) else 1
+    height = len(names) + head + (len(grid.measures) > 1) + RULES
+    step = max(int((LINES - 0.9 * em_width(grid.caption) / room) // height), 1)
     floats = []
     for start in range(0, len(tabulars), step):
-        caption = f"{grid.title}, continued." if start else f"{grid.title}. {grid.caption}"
         body = [
-            rf"\caption{{{_caption(caption)}}}" + ("" if start else rf"\label{{tab:{label}}}"),
-            r"\medskip" + _SETTINGS,
-            "\\par\\medskip\n".join(tabulars[start : start + step]),
+            rf"\caption{{{latex(grid.title)}{', continued' * bool(start)}.}}"
+            + ("" if start else rf"\label{{tab:{label}}}"),
+            rf"\smallskip\centering\footnotesize\setlength{{\tabcolsep}}{{{padding / 2:.2f}em}}%",
+            _COMMANDS,
+            "\\par\\smallskip\n".join(tabulars[start : start + step]),
+            *([] if start else [rf"\par\smallskip\parbox{{\linewidth}}{{{_notes(grid.caption)}}}"]),
         ]
         floats += [rf"\begin{{{kind}}}[tp]", *spellings("".join(body)), *body, rf"\end{{{kind}}}"]
     return "\n".join([_OPENING, *floats, ""])
 
 
 def _width(heading: str, entries: list[Entry]) -> float:
-    """A heading wraps between its words."""
     value, interval = (max(em_width(getattr(one, part)) for one in entries) for part in ("value", "interval"))
-    own = value + (MARKS + SMALLER * interval if interval else 0)
-    return max([own, *map(em_width, heading.split())]) + PADDING
+    return max(value + (MARKS + SMALLER * interval if interval else 0), em_width(heading)) + PADDING
 
 
 def _heading(parts: list[str], room: float) -> str:
     if em_width(text := ", ".join(parts)) + PADDING <= room:
         return latex(text)
-    return _stacked(parts)
+    return r"\shortstack{" + r"\\".join(rf"\strut {latex(part)}" for part in parts) + "}"
 
 
-def _stacked(lines: list[str]) -> str:
-    return r"\shortstack{" + r"\\".join(rf"\strut {latex(line)}" for line in lines) + "}"
-
-
-def _caption(text: str) -> str:
+def _notes(text: str) -> str:
     text = latex(text).replace(r"p \textless{} ", "$p<{}$")
     return text.translate({ord(mark): f"${command}$" for mark, command in _MARKS.items()})
 
@@ -95,7 +94,7 @@ def _head(grid: Grid, spans: list[int], headings: list[str]) -> Iterator[str]:
         ends = accumulate([span] * len(headings))
         yield "".join(rf"\cmidrule(lr){{{end - span + 2}-{end + 1}}}" for end in ends)
         titles = [
-            rf" & \multicolumn{{2}}{{c}}{{{latex(title)}}}" if own == 2 else f" & {_stacked(title.split())}"
+            rf" & \multicolumn{{2}}{{c}}{{{latex(title)}}}" if own == 2 else f" & {latex(title)}"
             for title, own in zip(grid.measures, spans, strict=True)
         ]
         yield "".join(titles * len(headings)) + r" \\"

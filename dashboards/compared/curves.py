@@ -17,7 +17,7 @@ COLUMN, PAGE = 3.15, 6.45
 """Inches, in LaTeX's two-column article."""
 ACROSS, MOST_PANELS = 3, 9
 _CONTROL_LINES = ("--", ":", "-.")
-_AXES = {"scale": "scale (face pixels for each of the camera's)", "noise": "noise (grey levels)"}
+_AXES = {"scale": "scale (downsampling factor)", "noise": "noise (grey levels)"}
 
 Camera = dict[str, Any]
 

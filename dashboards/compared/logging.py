@@ -5,7 +5,6 @@ import json
 import re
 from statistics import fmean
 
-from dashboards.compared.files import PAGE
 from dashboards.saved_views import View, view_of, view_tags
 from study.metrics.description import PICTURE_QUALITY, RATE
 from study.results.compared.cameras import camera_labels
@@ -27,7 +26,9 @@ def log_comparison(tracker: Tracker, table: ComparisonTable, files: dict[str, by
     name, note = table.design.name + SUFFIX, {DESCRIPTION: description(table.findings)}
     runs = [_row_run(table, method) for method in table.rows]
     runs.append(
-        RunRecord(_key(files[PAGE]), "tables and figures", {}, {}, note | {"fsr.role": "files"}, files)
+        RunRecord(
+            _key(b"".join(files.values())), "tables and figures", {}, {}, note | {"fsr.role": "files"}, files
+        )
     )
     for run in runs:
         tracker.put(name, run)

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from study.cli import comparing
 from study.cli.options import WORKSPACE, Arguments, Json, config_and_overrides, print_json
 from study.cli.running import carry_out
 from study.errors import InputError, redact
+from study.results.phrases import counted
 from study.workspace import Workspace, workspace_for
 
 if TYPE_CHECKING:
@@ -22,8 +24,6 @@ app = typer.Typer()
 job_app = typer.Typer(help="Follow or stop a submitted job.", no_args_is_help=True)
 app.add_typer(job_app, name="job")
 
-RUNNERS = {"sweep": carry_out}
-"""For each kind of job, what runs its plans in a workspace and prints the result."""
 DASHBOARD = "http://127.0.0.1:8265"
 HEAD_WORKSPACE = "~/fsr-runs"
 
@@ -59,13 +59,14 @@ def submit(
     sbatch: Annotated[
         list[str] | None, typer.Option(metavar="OPTION", help="Slurm: any other, as in --sbatch=--mem=64G.")
     ] = None,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Run `fsr compare`, as any compare.* key also does.")
+    ] = False,
     wait: Annotated[bool, typer.Option("--follow", help="Print the job's output until it ends.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Send a sweep to a Ray cluster, or to Slurm, as a job."""
-    from study.config.reading import read_configs
+    """Send a sweep or a comparison to a Ray cluster, or to Slurm, as a job."""
     from study.workflows import job
-    from study.workflows.plan import Plan
 
     asked = {
         "nodes": nodes,
@@ -84,17 +85,21 @@ def submit(
     folder = str(place.path) if slurm else workspace or HEAD_WORKSPACE
     jobs = _slurm(place.path, **asked) if slurm else _ray(address)
     with redirect_stdout(sys.stderr):  # a user's code may print
-        configs = read_configs(*config_and_overrides(arguments))
-        plans = [Plan(config) for config in configs]
-    servers = workspace_for(place, configs[0])
+        plans, design = job.planned(*config_and_overrides(arguments), compare=compare)
+    servers = workspace_for(place, plans[0].config)
     if slurm:
         place.create()
-    job_id, names = job.submit("sweep", plans, servers, jobs, folder), [config.name for config in configs]
+    job_id, names = job.submit(plans, design, servers, jobs, folder), [plan.config.name for plan in plans]
+    what = (
+        f"the comparison {design.name} of {counted(len(names), 'study', 'studies')}"
+        if design
+        else ", ".join(names)
+    )
     if as_json:
         print_json({"job": job_id, "study": names[0] if len(names) == 1 else names})
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         log = servers.tracking or (folder if slurm else f"{folder} on the head node")
-        print(redact(f"Submitted {', '.join(names)} as job {job_id}; it logs to {log}"))
+        print(redact(f"Submitted {what} as job {job_id}; it logs to {log}"))
         if wait:
             return _follow(jobs, job_id)
         where = ["--workspace", folder] if slurm else ["--address", _ray(address).address]
@@ -118,16 +123,19 @@ def status(job: Job, address: Address = None, workspace: JobFolder = WORKSPACE) 
 def stop(job: Job, address: Address = None, workspace: JobFolder = WORKSPACE) -> None:
     """Stop the job."""
     _holding(job, address, workspace).stop(job)
-    print(f"Job {job} has ended. Submitting the same sweep resumes it.")
+    print(f"Job {job} has ended. Submitting the same again resumes it.")
 
 
 @app.command("run-job", hidden=True)
-def run_job(kind: str, workspace: JobFolder = WORKSPACE, files: Path | None = None) -> None:
+def run_job(workspace: JobFolder = WORKSPACE, files: Path | None = None) -> None:
     """What a submitted job runs on the cluster."""
     from study.workflows import job
 
-    with job.running(files) as plans:
-        RUNNERS[kind](plans, workspace, as_json=False)
+    with job.running(files) as (plans, design):
+        if design:
+            comparing.carry_out(design, plans, workspace)
+        else:
+            carry_out(plans, workspace, as_json=False)
 
 
 def _follow(jobs: "RayJobs | SlurmJobs", job: str) -> None:

@@ -14,6 +14,8 @@ from study.cli.options import WORKSPACE, Arguments, Folder, Json, config_and_ove
 
 if TYPE_CHECKING:
     from dashboards.compared.result import Comparison
+    from study.config.design import Design
+    from study.workflows.plan import Plan
 
 app = typer.Typer()
 
@@ -40,9 +42,19 @@ def compare(
     show(comparison, workspace, as_json)
 
 
+def carry_out(design: "Design", plans: "list[Plan]", workspace: Path) -> None:
+    """As a submitted job."""
+    from study.cli.progress import ProgressBar
+
+    with redirect_stdout(sys.stderr), ProgressBar() as progress:
+        comparison = api.carry_out_comparison(design, plans, workspace, progress)
+    show(comparison, workspace, as_json=False)
+
+
 def show(comparison: "Comparison", workspace: Path, as_json: bool) -> None:
     """Exits 1 if a study has no result."""
     from dashboards.compared.as_text import WIDTH, as_markdown
+    from dashboards.compared.logging import SUFFIX
 
     for note in comparison.notes:
         print(note, file=sys.stderr)
@@ -54,6 +66,6 @@ def show(comparison: "Comparison", workspace: Path, as_json: bool) -> None:
         print(
             f"Wrote {comparison.page}" + (f", and {len(files)} files in {files[0].parent}" if files else "")
         )
-        display.show_next(comparison.table.design.name, workspace, [["ui"]])
+        display.show_next(comparison.table.design.name + SUFFIX, workspace, [["ui"]])
     if comparison.table.failures:
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from study.components.snapshot import Snapshot
 from study.config.camera import CameraOptions, listed_cameras
-from study.config.catalog import build, built_in_parts, find
+from study.config.catalog import build, built_in_parts, find, ready_parts
 from study.config.design import Design
 from study.config.messages import BadKey, validated
 from study.config.parameter_name import ParameterName
@@ -54,12 +54,7 @@ def _methods(base: Config) -> dict[str, dict[str, Any]]:
     if listed is None and "method.name" in base.search.space:
         listed = [{"name": name} for name in base.contestants("method")]
     elif listed in (None, "all"):
-        ready = [
-            name
-            for name, kind in built_in_parts("method").items()
-            if not any(field.is_required() for field in kind.model_fields.values())
-        ]
-        listed = [{"name": name} for name in dict.fromkeys([*ready, base.method["name"]])]
+        listed = [{"name": name} for name in dict.fromkeys([*ready_parts("method"), base.method["name"]])]
     methods: dict[str, dict[str, Any]] = {}
     for entry in listed:
         try:

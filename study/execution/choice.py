@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from study.components.resources import Resources
 from study.config.schema import Config
 from study.execution.capacity import demands, refuse_unmet, this_machine
 from study.execution.disk_cache import DiskCache
@@ -14,10 +15,15 @@ from study.versions import cache_version
 
 
 @contextmanager
-def executor_for(config: Config, cache: Path | None, *, brief: bool = False) -> Iterator[Executor]:
-    """`brief` work would end before a local Ray has started, so it runs in this process."""
+def executor_for(
+    config: Config, cache: Path | None, *, brief: bool = False, needs: dict[str, Resources] | None = None
+) -> Iterator[Executor]:
+    """`brief` work would end before a local Ray has started, so it runs in this process.
+
+    `needs` stand in for the config's own, where other configs will share the executor.
+    """
     disk = DiskCache(cache, cache_version()) if cache else None
-    needs = demands(config)
+    needs = demands(config) if needs is None else needs
     if config.compute.address == "inline" or (brief and not needs and config.compute.address == "local"):
         for name, demand in needs.items():
             refuse_unmet(demand, [this_machine()], name)

@@ -9,14 +9,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from study.config.comparison import read_comparison
+from study.config.design import Design
+from study.config.reading import Source, drafted, read_configs
 from study.errors import InputError
 from study.execution import ray_jobs, slurm_jobs
 from study.execution.ray_jobs import RayJobs
 from study.execution.ray_session import environment
 from study.execution.slurm_jobs import SlurmJobs
 from study.execution.slurm_ray import ray_on_allocation
+from study.workflows.compare import plan_studies
 from study.workflows.job_inputs import read_inputs, write_inputs
 from study.workflows.plan import Plan
+from study.workflows.side_by_side import plans_for
 from study.workspace import Workspace
 
 SERVER_VARIABLES = (
@@ -41,10 +46,20 @@ CERTIFICATES = (
 """Variables that name a file or folder, which travels with the job."""
 
 
+def planned(source: Source, overrides: list[str], *, compare: bool) -> tuple[list[Plan], Design | None]:
+    """A config with a `compare` section is a comparison."""
+    with drafted(source, overrides) as draft:
+        compare = compare or bool(draft.tree.get("compare"))
+    if not compare:
+        return plans_for(read_configs(source, overrides)), None
+    design, configs = read_comparison(source, overrides)
+    return plan_studies(configs), design
+
+
 def submit(
-    kind: str, plans: list[Plan], servers: Workspace, jobs: RayJobs | SlurmJobs, workspace: str
+    plans: list[Plan], design: Design | None, servers: Workspace, jobs: RayJobs | SlurmJobs, workspace: str
 ) -> str:
-    """Sends the plans to be run as `kind` in the cluster's folder `workspace`. Returns the job's id."""
+    """Sends sweeps, or a comparison, to run in the cluster's folder `workspace`. Gives the job's id."""
     variables = slurm_jobs.secret_variables() if isinstance(jobs, SlurmJobs) else {}
     given = {name: os.environ.get(name) for name in SERVER_VARIABLES}
     given |= {"FSR_STORAGE": servers.storage, "MLFLOW_TRACKING_URI": servers.tracking}
@@ -52,13 +67,12 @@ def submit(
     with tempfile.TemporaryDirectory() as temporary:
         inputs, access = Path(temporary, "inputs"), Path(temporary, "access")
         _write_access(variables, access)
-        for number, plan in enumerate(plans):
-            write_inputs(plan, inputs / f"{number:06}")
-        return jobs.submit(["run-job", kind, f"--workspace={workspace}"], inputs, access)
+        write_inputs(plans, design, inputs)
+        return jobs.submit(["run-job", f"--workspace={workspace}"], inputs, access)
 
 
 @contextmanager
-def running(files: Path | None) -> Iterator[list[Plan]]:
+def running(files: Path | None) -> Iterator[tuple[list[Plan], Design | None]]:
     """In a job: gives its plans, with Ray connected and the servers set. `files` is a Slurm job's folder."""
     with ExitStack() as stack:
         inputs, access = stack.enter_context(slurm_jobs.received(files) if files else ray_jobs.received())
@@ -67,7 +81,7 @@ def running(files: Path | None) -> Iterator[list[Plan]]:
             stack.enter_context(ray_on_allocation())
         else:
             (access / "variables.json").unlink()  # only a requeued Slurm job would read it again
-        yield [read_inputs(folder) for folder in sorted(inputs.iterdir())]
+        yield read_inputs(inputs)
 
 
 def _write_access(variables: dict[str, str], folder: Path) -> None:

@@ -57,7 +57,8 @@ def sweep_all(
             gc.collect()  # a finished sweep's arrays hang in cycles, which Python would leave for long
 
     with ExitStack() as stack:
-        take_turns(jobs(Shared(stack)), _at_once(plans[0].config))
+        shared = Shared(stack, (plan.config for plan in plans))
+        take_turns(jobs(shared), _at_once(plans[0].config))
     return failures
 
 

@@ -112,6 +112,20 @@ def test_a_job_uses_all_four_kinds_of_part_and_a_file_and_reproduces(home, clust
     assert history("four") == history("four", cluster.folder / "parts")
 
 
+def test_a_config_with_compare_keys_is_submitted_as_a_comparison(home, cluster):
+    cluster.add_node()
+    arguments = [
+        "small.yaml",
+        "compare.methods=[tv, trial_methods:Veiled]",
+        "compare.seeds=1",
+        "search.trials=2",
+    ]
+    place = ["--address", cluster.dashboard, "-w", cluster.folder / "compared"]
+    output = fsr("submit", *arguments, *place, "--follow", env=cluster.environment).stdout
+    assert "the comparison small of 2 studies" in output and "| trial_methods:Veiled " in output
+    assert (cluster.folder / "compared" / "comparisons" / "small.html").exists()
+
+
 def test_the_cluster_refuses_a_job_without_its_token(home, cluster):
     stranger = cluster.environment | {"RAY_AUTH_TOKEN": "0" * 64}
     assert (
@@ -125,8 +139,8 @@ from pathlib import Path
 from study.cli import main
 from study.workflows import job
 
-def with_ballast(plan, folder, write=job.write_inputs):
-    write(plan, folder)
+def with_ballast(plans, design, folder, write=job.write_inputs):
+    write(plans, design, folder)
     Path("ballast").rename(folder / "ballast")
 
 job.write_inputs = with_ballast
@@ -138,7 +152,7 @@ from pathlib import Path
 from trial_methods import Veiled
 
 if certificate := os.environ.get("MLFLOW_TRACKING_SERVER_CERT_PATH"):
-    for ballast in Path(certificate).parent.parent.glob("inputs/*/ballast"):
+    for ballast in Path(certificate).parent.parent.glob("inputs/ballast"):
         print("arrived:", hashlib.sha1(ballast.read_bytes()).hexdigest(), Path(certificate).read_text(),
               os.environ["MLFLOW_TRACKING_INSECURE_TLS"])
 

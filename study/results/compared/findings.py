@@ -84,7 +84,8 @@ def _marks(columns: list[list[Cell]]) -> Iterator[Finding]:
     yield Finding(
         "marks",
         f"Bold: a camera's best method; {BELOW_BEST} clearly below it; {ABOVE_BASELINE} clearly above "
-        f"{BASELINE} (paired over people, p < {LEVEL} after Holm's correction for all {counted(pairs, 'comparison')}).",
+        f"{BASELINE} (paired over people, p < {LEVEL} after Holm's correction for all "
+        f"{counted(pairs, 'comparison')}).",
     )
     people = max(int(cells[0].pooled[1].max()) + 1 for cells in columns)
     if pairs * 2.0 ** (1 - people) >= LEVEL:
