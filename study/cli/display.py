@@ -83,7 +83,7 @@ def show_scores(result: "Result") -> None:
     print()
     _show_verification(card)
     for finding in findings:
-        if finding["topic"] not in ("answer", "scope"):
+        if finding["topic"] not in ("answer", "scope") + (() if card.impostors else ("verification",)):
             print(f"{'Warning: ' if finding['is_warning'] else ''}{phrases.printable(finding['text'])}")
 
 

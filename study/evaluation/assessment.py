@@ -95,7 +95,7 @@ def _table(evaluation: Evaluation, probes: ProbeSet) -> np.ndarray:
 
 def _accepted(own: Evaluation, probes: ProbeSet) -> list[bool]:
     threshold = own.overall.figures[threshold_of(OPEN_SET_RATE)]
-    return [] if threshold is None else (_table(own, probes).min(axis=1).astype(float) < threshold).tolist()
+    return [] if threshold is None else (_table(own, probes).min(axis=1) < threshold).tolist()
 
 
 def _basis(probes: ProbeSet, enrolled: int) -> dict[str, int]:

@@ -22,6 +22,7 @@ from study.evaluation.shards import Shard
 from study.execution.inline import InlineExecutor
 from study.execution.steps import SharedArrays
 from study.execution.task import Task
+from study.metrics.base import SetMetric
 
 PROBES = 48
 TOLERANCE = 1e-3
@@ -71,12 +72,15 @@ class _PartCheck:
         numbers = split.split.probes.numbers
         self._shard_of, self._numbers = split.shard_of, numbers[:: -(-len(numbers) // PROBES)]
         self._shard = split.shard_of(self._numbers)
+        self._kind = find(section, name, config.loader)
 
     def promises(self) -> Iterator[Promise]:
         yield (first := self._try("gives finite output of the right shape and range", self._output))
         if first.problem:
             return
         yield self._try("gives the same output when run again", self._repeats)
+        if issubclass(self._kind, SetMetric):  # it has no output for one probe
+            return
         yield self._try("gives each probe the same output in any batch", self._ignores_its_batch)
         yield self._try("gives finite output for black and white faces", self._takes_blank_faces)
         if self._section in SEARCHABLE:
@@ -97,6 +101,10 @@ class _PartCheck:
             problem.test.splits[0],
             problem.checked(config),
         )
+        name = short_name(self._kind)
+        if issubclass(self._kind, SetMetric):
+            (evaluation,) = self._executor.compute([pipeline.evaluate(candidate, with_distances=True)])
+            return np.array([figure] if (figure := evaluation.score()[name]) is not None else [])
         if self._section == "camera.degradation":
             return self._executor.compute([pipeline.seen(shard)])[0]["frames"]
         made = pipeline.reconstructed(candidate.method, split, shard)
@@ -107,7 +115,6 @@ class _PartCheck:
         )
         if self._section == "recognizer":
             return self._executor.compute([answered])[0].distances
-        name = short_name(find("metrics", self._name, self._config.loader))
         (values,) = self._executor.compute([pipeline.measured(answered, split, View.RECONSTRUCTED)])
         if name not in values:
             raise _Broken("it needs the true faces, which real probes lack")

@@ -96,7 +96,7 @@ class ImageMetric(Metric):
 class SetMetric(AnyMetric):
     """Write `measure`, which makes one figure of all the distances.
 
-    For intervals and comparisons it is called again on resamples of the people, which change the `counts`.
+    For intervals and comparisons it is called again on resamples of the people, which change the `weights`.
     """
 
     @abstractmethod

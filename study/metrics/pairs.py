@@ -9,30 +9,28 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Tally:
-    """Ascending distances, each of which counts so many times. Counts need not be whole."""
+    """Ascending float32 distances. Without `weights`, each counts once."""
 
     distances: np.ndarray
-    counts: np.ndarray
-
-    @classmethod
-    def of(cls, distances: np.ndarray, counts: np.ndarray | None = None) -> "Tally":
-        if counts is None:
-            return cls(np.sort(distances).astype(float), np.ones(len(distances)))
-        order = np.argsort(distances, kind="stable")
-        return cls(distances[order].astype(float), counts[order])
-
-    @cached_property
-    def _shares(self) -> np.ndarray:
-        totals = np.concatenate([[0], np.cumsum(self.counts)])
-        return totals / totals[-1]
+    weights: np.ndarray | None = None
 
     def share(self, thresholds: np.ndarray | float, side: Literal["left", "right"] = "left") -> np.ndarray:
         """The share that lies below each threshold; with `right`, at or below it."""
-        return self._shares[np.searchsorted(self.distances, thresholds, side)]
+        places = np.searchsorted(self.distances, np.asarray(thresholds, np.float32), side)
+        return places / len(self.distances) if self.weights is None else self._shares[places]
 
     def limit(self, shares: np.ndarray | float) -> np.ndarray:
         """The highest threshold that leaves no more than each share below it."""
-        return self.distances[np.searchsorted(self._shares[1:-1], shares * (1 + 1e-9), "right")]
+        shares, count = np.multiply(shares, 1 + 1e-12), len(self.distances)
+        if self.weights is None:
+            return self.distances[np.minimum(shares * count, count - 1).astype(int)]
+        return self.distances[np.searchsorted(self._shares[1:-1], shares, "right")]
+
+    @cached_property
+    def _shares(self) -> np.ndarray:
+        assert self.weights is not None
+        totals = np.concatenate([[0], np.cumsum(self.weights)])
+        return totals / totals[-1]
 
 
 @dataclass(frozen=True)
@@ -58,13 +56,14 @@ class Curve:
 
         It lies midway between two distances, so that rounding moves neither across it.
         """
-        limit = float(self.false.limit(far))
+        limit = self.false.limit(far)
         below = [
             tally.distances[place - 1]
             for tally in (self.true, self.false)
             if (place := np.searchsorted(tally.distances, limit))
         ]
-        return float(max(below, default=limit) + limit) / 2
+        last = max(below, default=limit)
+        return float(middle if (middle := last / 2 + limit / 2) > last else limit)
 
 
 @dataclass(frozen=True)

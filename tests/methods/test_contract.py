@@ -32,11 +32,8 @@ NAMINGS = [
     ),
     *([f"recognizer.name={name}"] for name in ready_parts("recognizer")),
     ["recognizer.name=gaussian", "recognizer.neighbors=4", "recognizer.train_on=camera"],
-    *(
-        [f"metrics={name}"]
-        for name, kind in built_in_parts("metrics").items()
-        if issubclass(kind, study.Metric)
-    ),
+    [f"metrics=[{', '.join(built_in_parts('metrics'))}]"],
+    ["metrics=open_set_rate", "protocol.impostors=2"],
     *([f"camera.degradation={name}"] for name in built_in_parts("camera.degradation")),
 ]
 

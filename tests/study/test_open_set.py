@@ -157,7 +157,7 @@ from study import SetMetric
 
 class Separation(SetMetric):
     def measure(self, pairs):
-        others, genuine = (np.average(t.distances, weights=t.counts) for t in (pairs.others, pairs.genuine))
+        others, genuine = (np.average(t.distances, weights=t.weights) for t in (pairs.others, pairs.genuine))
         return others / genuine
 """
 

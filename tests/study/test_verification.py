@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from study.config.catalog import built_in_parts
-from study.evaluation.stages.pooling import COARSENESS, Matches, Pool
+from study.evaluation.stages.pooling import COARSENESS, Matches, Pool, _sample_of_pairs
 
 NAMES = ("auc", "eer", "tar", "open_set_rate")
 METRICS = {name: built_in_parts("metrics")[name]() for name in NAMES}
@@ -22,7 +22,7 @@ def simulated(rng, enrolled=20, impostors=8, each=6, gap=2.5):
 
 
 def overall(distances, people, far=0.05, *, exact=True, validated=None):
-    known = np.sum(people < distances.shape[1])
+    distances, known = distances.astype(np.float32), np.sum(people < distances.shape[1])
     parts = [*np.array_split(np.arange(known), 4), np.arange(known, len(people))]
     matches = [Matches.of(distances[rows], people[rows]) for rows in parts if len(rows)]
     is_first = (distances.argmin(axis=1) == people)[:known]
@@ -59,7 +59,7 @@ def test_the_figures_are_scikit_learns(seed):
 
 def test_a_trial_ships_few_numbers_and_is_nearly_exact():
     distances, people = simulated(np.random.default_rng(0), enrolled=400, each=5)
-    assert len(Matches.of(distances[:2000], people[:2000]).others.distances) < 5000
+    assert len(Matches.of(distances[:2000], people[:2000]).others) < 5000
     found = overall(distances, people, 0.01, exact=False).figures
     exact = by_scikit_learn(distances, people, 0.01)
     assert 1 - found["auc"] == pytest.approx(1 - exact["auc"], rel=COARSENESS)
@@ -68,6 +68,19 @@ def test_a_trial_ships_few_numbers_and_is_nearly_exact():
     assert found["open_set_rate"] == pytest.approx(exact["open_set_rate"])
     is_own = people[:, None] == np.arange(400)
     assert 0.0099 < np.mean(distances[~is_own] < found["tar_threshold"]) <= 0.01
+
+
+@pytest.mark.parametrize("decimals", [7, -2])
+def test_resampling_takes_a_small_fair_sample_of_many_pairs(decimals):
+    distances, people = simulated(np.random.default_rng(0), enrolled=400, each=5)
+    distances = distances.round(decimals)
+    others = np.sort(distances[people[:, None] != np.arange(400)])
+    rows, columns, counts = _sample_of_pairs(distances, people, others)
+    assert len(rows) < 15_000 and len({*columns}) > 300 and (people[rows] != columns).all()
+    for limit in others[[500, 10_000, 400_000, -1]]:
+        assert counts[distances[rows, columns] <= limit].sum() == pytest.approx(
+            np.sum(others <= limit), rel=0.06
+        )
 
 
 def test_intervals_hold_the_truth_and_equals_are_not_told_apart():

@@ -1,5 +1,7 @@
 """Pooling the shards' distances into the figures of a whole set, once as they are and once a resample."""
 
+import itertools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +19,7 @@ from study.metrics.pairs import Curve, Pairs, Tally
 COARSENESS = 0.002
 """By this share of itself, thinning may overstate a false-accept rate."""
 RESAMPLES = 200
+BAND = 2000
 CURVE_POINTS = 160
 
 Validated = Mapping[str, float | None] | None
@@ -29,19 +32,48 @@ class Matches:
 
     own: np.ndarray
     """Each probe's distance to its own person; an impostor's, to the nearest."""
-    others: Tally
+    others: np.ndarray
+    """Some of the distances to other people."""
+    counts: np.ndarray
+    """How many each of those stands for."""
 
     @classmethod
     def of(cls, distances: np.ndarray, labels: np.ndarray) -> "Matches":
-        is_own = _is_own(distances, labels)
-        others = np.sort(distances[~is_own])
+        others = _sorted_others(distances, labels)
         kept, counts = _thinned(len(others))
-        own = distances[is_own] if is_own.any() else distances.min(axis=1)
-        return cls(own, Tally(others[kept], counts))
+        is_enrolled = 0 <= labels[0] < distances.shape[1]  # a shard has one kind of probe
+        own = distances[np.arange(len(labels)), labels] if is_enrolled else distances.min(axis=1)
+        return cls(own, others[kept], counts)
 
 
-def _is_own(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return np.arange(distances.shape[1]) == labels[:, None]
+def _sorted_others(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    others = distances[np.arange(distances.shape[1]) != labels[:, None]]
+    others.sort()
+    return others
+
+
+def _sample_of_pairs(
+    table: np.ndarray, people: np.ndarray, ascending: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, columns and counts of some pairs of different people, nearest first.
+
+    The nearest BAND are all taken, every 4th up to 4 × BAND, every 16th up to 16 × BAND, and so on.
+    """
+    steps = 4 ** np.arange(1 + max(math.ceil(math.log(len(ascending) / BAND, 4)), 0))
+    edges, places, counts = [-np.inf, *ascending[BAND * steps[:-1] - 1], np.inf], [], []
+    for least, low, high in zip(steps.tolist(), edges, edges[1:], strict=False):
+        step = next(
+            n for n in itertools.count(least) if math.gcd(n, table.shape[1]) == 1
+        )  # meets every column
+        part = table.ravel()[::step]
+        found = step * np.flatnonzero((low < part) & (part <= high))
+        found = found[people[found // table.shape[1]] != found % table.shape[1]]
+        skip = 1 + len(found) // (4 * BAND)  # many equal distances can swell a band
+        places.append(found[::skip])
+        counts.append(np.full(len(places[-1]), step * skip))
+    chosen = np.concatenate(places)
+    order = np.argsort(table.ravel()[chosen])
+    return *np.divmod(chosen[order], table.shape[1]), np.concatenate(counts)[order]
 
 
 @lru_cache(maxsize=256)
@@ -71,21 +103,13 @@ class Pool:
     def overall(self, metrics: list[SetMetric], far: float, validated: Validated) -> Overall:
         own = np.concatenate([shard.own for shard in self.matches])
         genuine, impostors = np.split(own, [len(self.is_first)])
-        identified = np.where(self.is_first, genuine, np.inf)
-        pairs = Pairs(
-            Tally.of(genuine),
-            self._others(),
-            Tally.of(identified),
-            Tally.of(impostors) if len(impostors) else None,
-            far,
-        )
+        columns = genuine, np.where(self.is_first, genuine, np.float32(np.inf)), impostors
+        genuine_tally, identified, nearest = (Tally(np.sort(column)) for column in columns)
+        pairs = Pairs(genuine_tally, self._others(), identified, nearest if len(impostors) else None, far)
         figures = _figures(metrics, pairs, validated)
         if self.distances is None:
             return Overall(figures)
-        again = [
-            _figures(metrics, one, validated)
-            for one in self._resamples(self.distances, genuine, identified, impostors, far)
-        ]
+        again = [_figures(metrics, one, validated) for one in self._resamples(self.distances, pairs, columns)]
         resampled = {
             name: Resampled(np.array([one[name] for one in again], float), size)
             for name, size in self._sizes(self.distances.shape[1], metrics, pairs, validated)
@@ -96,40 +120,32 @@ class Pool:
 
     def _others(self) -> Tally:
         if self.distances is not None:
-            return Tally.of(self.distances[~_is_own(self.distances, self.people)])
-        thinned = [shard.others for shard in self.matches]
-        return Tally.of(
-            np.concatenate([one.distances for one in thinned]),
-            np.concatenate([one.counts for one in thinned]),
-        )
+            return Tally(_sorted_others(self.distances, self.people))
+        distances = np.concatenate([shard.others for shard in self.matches])
+        order = np.argsort(distances)
+        return Tally(distances[order], np.concatenate([shard.counts for shard in self.matches])[order])
 
-    def _resamples(
-        self,
-        table: np.ndarray,
-        genuine: np.ndarray,
-        identified: np.ndarray,
-        impostors: np.ndarray,
-        far: float,
-    ) -> Iterator[Pairs]:
+    def _resamples(self, table: np.ndarray, pairs: Pairs, columns: tuple[np.ndarray, ...]) -> Iterator[Pairs]:
         """Rubin's Bayesian bootstrap of people. A pair of two people weighs the product of their weights.
 
         The weights depend on the people alone, so that two contenders' resamples are paired.
         """
-        probed, unknown = np.split(self.people, [len(genuine)])
-        is_own = _is_own(table, self.people)
-        kept, counts = _thinned(table.size - len(genuine))
-        places = np.argsort(np.where(is_own, np.inf, table), axis=None)[kept]
-        rows, columns = np.unravel_index(places, table.shape)
-        others = table[rows, columns].astype(float)
-        sorted_rows = [
-            (np.sort(distances).astype(float), people[np.argsort(distances, kind="stable")])
-            for distances, people in ((genuine, probed), (identified, probed), (impostors, unknown))
-        ]
-        rng = np.random.default_rng(0)
-        for weights in rng.exponential(size=(RESAMPLES, max(self.people.max() + 1, table.shape[1]))):
-            own, first, nearest = (Tally(distances, weights[people]) for distances, people in sorted_rows)
-            weighted = Tally(others, counts * weights[self.people[rows]] * weights[columns])
-            yield Pairs(own, weighted, first, nearest if len(impostors) else None, far)
+        probed, unknown = np.split(self.people, [len(self.is_first)])
+        own, first, nearest = (
+            people[np.argsort(column, kind="stable")]
+            for people, column in zip((probed, probed, unknown), columns, strict=True)
+        )
+        rows, claimed, counts = _sample_of_pairs(table, self.people, pairs.others.distances)
+        others, asking, rng = table[rows, claimed], self.people[rows], np.random.default_rng(0)
+        for _ in range(RESAMPLES):
+            weights = rng.exponential(size=max(self.people.max() + 1, table.shape[1]))
+            yield Pairs(
+                Tally(pairs.genuine.distances, weights[own]),
+                Tally(others, counts * weights[asking] * weights[claimed]),
+                Tally(pairs.identified.distances, weights[first]),
+                pairs.impostors and Tally(pairs.impostors.distances, weights[nearest]),
+                pairs.far,
+            )
 
     def _sizes(
         self, enrolled: int, metrics: list[SetMetric], pairs: Pairs, validated: Validated
