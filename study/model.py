@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fsr_core.camera import Camera
+from fsr_core.color import as_rgb
 from fsr_core.interpolation import resize
 from study.components.base import Arrays, origin_of
 from study.components.loader import Loader
@@ -63,6 +64,7 @@ class Model:
         config = candidate.config.dump()
         about = {section: config[section] for section in ("name", "camera", "method", "recognizer")}
         about |= {"people": list(problem.people), "shape": problem.camera.shape, "run_id": run_id}
+        about |= {"color": True} if candidate.config.data.color else {}
         if threshold is not None:
             about |= {"threshold": threshold, "far": candidate.config.protocol.far}
         model = cls(about | {"versions": versions()}, prior, fitted, candidate.config.loader)
@@ -165,6 +167,11 @@ class Model:
         return self.about["people"]
 
     @property
+    def color(self) -> bool:
+        """Whether it makes RGB faces. Its frames then have a last axis of 3 too, or are grey."""
+        return self.about.get("color", False)
+
+    @property
     def threshold(self) -> float | None:
         """The distance from which on the nearest person is no match. None if it ran without impostors."""
         return self.about.get("threshold")
@@ -214,9 +221,11 @@ class Model:
             frames, motion = np.asarray(frames), None if motion is None else np.asarray(motion, np.float32)
         except (TypeError, ValueError) as error:
             raise InputError(f"frames and motion should be arrays of numbers: {error}") from None
-        given, frames = frames.shape, frames[:, None] if frames.ndim == 3 else frames
-        if frames.dtype != np.uint8 or frames.shape[2:] != self.camera.low_shape or not frames.size:
-            wanted = "[n, {0}, {1}] or [n, frames, {0}, {1}]".format(*self.camera.low_shape)
+        given, frame = frames.shape, (*self.camera.low_shape, *([3] if self.color else []))
+        frames = as_rgb(frames) if self.color and given[1:][-3:] != frame else frames
+        frames = frames[:, None] if frames.shape[1:] == frame else frames
+        if frames.dtype != np.uint8 or frames.shape[2:] != frame or not frames.size:
+            wanted = "[n, {0}] or [n, frames, {0}]".format(", ".join(map(str, frame)))
             raise InputError(f"this model takes uint8 frames of {wanted}, not {frames.dtype} {list(given)}")
         if motion is not None and (motion.shape[:2], motion.shape[-1:]) != (frames.shape[:2], (2,)):
             raise InputError(f"motion should be {[*frames.shape[:2], 2]}, not {list(motion.shape)}")

@@ -55,7 +55,7 @@ def _load(path: Path, paths: list[Path], clips: bool, method_folder: Path) -> tu
     from study.model import Model
 
     model = Model.load(path, method_folder)
-    inputs = read_inputs(paths, model.camera.frames, model.camera.low_shape, clips=clips)
+    inputs = read_inputs(paths, model.camera.frames, model.camera.low_shape, clips=clips, color=model.color)
     for note in inputs.notes:
         print(note)
     return model, inputs

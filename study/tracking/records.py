@@ -63,6 +63,7 @@ def run_record(
     sheet: bytes | None = None,
     params: dict[str, Any] | None = None,
     files: dict[str, bytes] | None = None,
+    curves: dict[str, list[float]] | None = None,
     **timing: Any,
 ) -> RunRecord:
     """A run of a complete `config`. Its `tags` include the `problem_tags`."""
@@ -76,7 +77,8 @@ def run_record(
         # The image grid shows the second, and the Compare page lists only files outside any folder.
         files |= dict.fromkeys((SHEET_FILE, f"{_IMAGE}+compressed.png", f"{IMAGE_KEY}.png"), sheet)
         tags = tags | {"mlflow.loggedImages": "True"}
-    return RunRecord(key, name, params, metrics, tags, files, **timing)
+    epochs = {f"epoch_{figure}": curve for figure, curve in (curves or {}).items()}
+    return RunRecord(key, name, params, metrics, tags, files, curves=epochs, **timing)
 
 
 def result_files(assessment: Assessment, config: dict[str, Any]) -> dict[str, bytes]:

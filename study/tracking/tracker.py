@@ -37,6 +37,8 @@ class RunRecord:
     status: str = "FINISHED"
     started: float = field(default_factory=time.time)
     finished: float = field(default_factory=time.time)
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    """Metrics with a value at each step, from 1."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,11 @@ class Tracker(Connection):
         tags = record.tags | {"fsr.key": record.key, "mlflow.runName": record.name}
         run = earlier or self.client.create_run(number, _ms(record.started), tags)
         metrics = [Metric(name, value, _ms(record.finished), 0) for name, value in record.metrics.items()]
+        metrics += [
+            Metric(name, value, _ms(record.finished), step)
+            for name, curve in record.curves.items()
+            for step, value in enumerate(curve, 1)
+        ]
         params = [
             Param(name, str(value)) for name, value in record.params.items() if name not in run.data.params
         ]

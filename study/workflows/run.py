@@ -57,6 +57,7 @@ def run(config: Config, workspace: Workspace) -> SingleRun:
             tags=records.problem_tags(problem)
             | {"fsr.role": "run", records.DESCRIPTION: description(run_findings(card))},
             sheet=own.sheet,
+            curves=own.training.curves if own.training else None,
             files=files | ({records.OUTPUT_FILE: own.printed.encode()} if own.printed else {}),
             started=started,
         )
