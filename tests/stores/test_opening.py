@@ -136,7 +136,7 @@ def test_a_read_only_workspace_serves_every_command_that_reads(make_read_only):
     with pytest.raises(InputError, match="is read-only"):
         study.run(study.best("stored"), INLINE)
     with ui("--port", 0) as (_, shown):
-        root, run_id = shown["url"].partition("/#")[0], trials_of("stored")[0].run_id
+        root, run_id = shown["mlflow"], trials_of("stored")[0].run_id
         answer = requests.get(f"{root}/get-artifact", {"run_id": run_id, "path": "config.json"})
         assert answer.json()["name"] == "stored"
 
