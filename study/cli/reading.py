@@ -43,14 +43,19 @@ def trials(
     from study.results import summaries
     from study.search.store import read_study
 
-    found = read_study(workspace_for(workspace), study).trials
+    record = read_study(workspace_for(workspace), study)
+    found, first = record.trials, record.objective.metrics[0]
     if as_json:
         return print_json([summaries.trial_summary(trial) for trial in found])
     if as_csv:
         return print(tables.as_csv(map(summaries.trial_row, found)), end="")
     keys = list(dict.fromkeys(key for trial in found for key in trial.params))
-    rows = ([t.number, t.state, percent(t.value), *map(t.params.get, keys), t.reason or ""] for t in found)
-    show_table(["trial", "state", "validation", *keys, ""], rows)
+    values = (percent(t.value) if first.is_share or t.value is None else first.show(t.value) for t in found)
+    rows = (
+        [t.number, t.state, value, *map(t.params.get, keys), t.reason or ""]
+        for t, value in zip(found, values, strict=True)
+    )
+    show_table(["trial", "state", f"validation {first.name}", *keys, ""], rows)
 
 
 @app.command()

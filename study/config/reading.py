@@ -71,7 +71,7 @@ def drafted(
             override(tree, key, value)
             places = {at: place for at, place in places.items() if not at.startswith(f"{key}.")} | {key: ""}
         anchor_paths(tree, Path.cwd())
-        if _is_preset(source) and source != "orl" and not flatten(tree).get("data.path"):
+        if _is_preset(source) and source not in ("orl", "auto") and not flatten(tree).get("data.path"):
             raise InputError(f"the preset {source} needs your copy of its faces: add data.path=PATH")
         typed = [f"{key}." for key in flatten(dict(changes))]
 

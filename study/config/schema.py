@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from study.components.loader import Loader
 from study.components.section import Section
@@ -30,16 +30,57 @@ class ProtocolOptions(Section):
     feature_dimension: int = Field(default=40, ge=1)
 
 
+class Bounds(Section):
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("needs min or max")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min ({self.min:g}) is above max ({self.max:g})")
+        return self
+
+
 class SearchOptions(Section):
     trials: int = Field(default=100, ge=1, le=MAX_TRIALS)
-    concurrency: int = Field(default=8, ge=1, le=10_000)
+    concurrency: Annotated[int, Field(ge=1, le=10_000)] | Literal["auto"] = "auto"
+    objective: tuple[str, ...] = Field(default=("rate",), min_length=1, max_length=8)
+    constraints: dict[str, Bounds] = Field(default={})
     seed: Seed | None = None
     sampler: Literal["tpe", "random", "grid", "cmaes"] = "tpe"
     space: dict[str, Any] = Field(default={"method": "default", "recognizer": "default"})
+    starts: tuple[dict[str, str | int | float | bool | None], ...] = ()
+    minimum: int = Field(default=10, ge=1, le=1000)
     prune: bool = False
+    ablate: bool = False
     budget: float | None = Field(default=None, gt=0)
     timeout: float = Field(default=3600.0, gt=0, le=1e8)
     storage: str | None = Field(default=None, exclude=True, repr=False)
+
+    @field_validator("objective", mode="before")
+    @classmethod
+    def _is_listed(cls, objective: Any) -> Any:
+        return [objective] if isinstance(objective, str) else objective
+
+    @field_validator("constraints", mode="before")
+    @classmethod
+    def _lacks_the_lifted(cls, given: Any) -> Any:
+        if not isinstance(given, dict | None):
+            return given
+        return {name: bounds for name, bounds in (given or {}).items() if bounds is not None}
+
+    @field_validator("starts", mode="before")
+    @classmethod
+    def _are_dotted(cls, starts: Any) -> Any:
+        if not isinstance(starts, list | tuple | None):
+            return starts
+        dotted = [flatten(one) if isinstance(one, dict) else one for one in starts or ()]
+        for key in (key for one in dotted if isinstance(one, dict) for key in one):
+            if str(key).rpartition(".")[0] not in SEARCHABLE:
+                raise ValueError(f"{key} should be method.PARAMETER or recognizer.PARAMETER")
+        return dotted
 
 
 class CompareOptions(Section):

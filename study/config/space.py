@@ -17,10 +17,10 @@ from study.config.schema import Config
 def section_for(config: Config, section: str, name: str) -> dict[str, Any]:
     """The config's own section if it names `name`; else that part at its defaults."""
     values = getattr(config, section)
-    return _required(config, section, name) | (values if values["name"] == name else {})
+    return required_values(config, section, name) | (values if values["name"] == name else {})
 
 
-def _required(config: Config, section: str, name: str) -> dict[str, Any]:
+def required_values(config: Config, section: str, name: str) -> dict[str, Any]:
     """The name, and for each parameter without a default the config's value or its first choice."""
     kind, own, values = find(section, name, config.loader), getattr(config, section), {"name": name}
     for attribute, declared in kind.declared_parameters.items():
@@ -83,6 +83,7 @@ def _section_axes(config: Config, section: str) -> Iterator[Axis]:
         for declared in find(section, name, config.loader).declared_parameters.values():
             valid |= {ParameterName(section, declared.key), ParameterName(section, declared.key, name)}
             axis = Axis(section, declared.key, Choices(choices=(None,)), name, contested, declared.is_whole)
+            axis = replace(axis, is_configs_own=name == getattr(config, section)["name"])
             written, entry = _entry(config, section, name, declared.key)
             if entry is not None:
                 domain = _domain(f"search.space.{written}", entry, declared.search)
@@ -117,7 +118,7 @@ def _domain(key: str, entry: Any, default: Domain | None) -> Domain:
 
 
 def _checked(config: Config, axis: Axis) -> Axis:
-    key, required = f"search.space.{axis.name}", _required(config, axis.section, str(axis.owner))
+    key, required = f"search.space.{axis.name}", required_values(config, axis.section, str(axis.owner))
     for value in axis.ends:
         try:
             build(axis.section, required | {axis.parameter: value}, config.loader)
@@ -154,3 +155,18 @@ def _fitted(config: Config, axis: Axis, setting: Setting) -> Axis:
     if step:
         high = float(f"{low + step * math.floor((high - low) / step + 1e-9):.12g}")
     return replace(axis, domain=axis.domain.model_copy(update={"low": low, "high": high}))
+
+
+def limits(config: Config, axis: Axis, setting: Setting) -> dict[str, float]:
+    """How far the axis can be widened: `ge`, `gt`, `le` (with the data's ceiling), `lt` and `whole`."""
+    part = build(axis.section, section_for(config, axis.section, str(axis.owner)), config.loader)
+    attribute = next(one.attribute for one in part.declared_parameters.values() if one.key == axis.parameter)
+    found = {
+        kind: getattr(bound, kind)
+        for bound in type(part).model_fields[attribute].metadata
+        for kind in ("ge", "gt", "le", "lt")
+        if getattr(bound, kind, None) is not None
+    }
+    if (most := part.ceilings(setting).get(axis.parameter)) is not None:
+        found["le"] = min(found.get("le", most), most)
+    return found | {"whole": axis.whole}

@@ -14,6 +14,8 @@ RIVALS = {
     "defaults": ("defaults", "the winner's method untuned, with the winner's recogniser"),
     "untuned": ("untuned", "the winner's method and recogniser, both untuned"),
     "start": ("trial 0", "where the search began"),
+    "with_sr": ("the best with SR", "the best trial that recognises from a super-resolved face"),
+    "without_sr": ("the best without SR", "the best trial that recognises without super-resolution"),
 }
 """The label and meaning of what a sweep's winner is compared with, besides the controls."""
 

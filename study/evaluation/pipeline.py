@@ -113,6 +113,19 @@ class Pipeline:
 
     def enrolled(self, candidate: Candidate, split: ShardedSplit) -> Step:
         """Gives all that the recogniser's `distances` needs."""
+        recognizer, keep = candidate.recognizer, self._keep_fits
+        if recognizer.films_gallery:
+            arguments = recognizer.at("enrol"), self._camera, split.gallery
+            step = Step(recognizing.enrol_through, *arguments, keep=keep, stage="enrol")
+        else:
+            step = self._enrol(candidate, split)
+        if isinstance(recognizer, EmbeddingRecognizer) and recognizer.adapt:
+            step = self._adapted(candidate, recognizer, split, step)
+        if type(recognizer).refine is Recognizer.refine:
+            return step
+        return Step(recognizing.refine, recognizer.at("refine"), step, keep=keep, stage="enrol")
+
+    def _enrol(self, candidate: Candidate, split: ShardedSplit) -> Step:
         recognizer, labels = candidate.recognizer, split.gallery
         if recognizer.train_on == "high_res":
             gallery = [Step(recognizing.as_stored, split.gallery, local=True)]
@@ -129,7 +142,7 @@ class Pipeline:
                 for shard in shards
             ]
         keep, durable = self._keep_fits, recognizer.train_on == "high_res"
-        step = Step(
+        return Step(
             recognizing.enrol,
             recognizer.at("enrol"),
             gallery,
@@ -138,11 +151,6 @@ class Pipeline:
             durable=durable,
             stage="enrol",
         )
-        if isinstance(recognizer, EmbeddingRecognizer) and recognizer.adapt:
-            step = self._adapted(candidate, recognizer, split, step)
-        if type(recognizer).refine is Recognizer.refine:
-            return step
-        return Step(recognizing.refine, recognizer.at("refine"), step, keep=keep, stage="enrol")
 
     def _adapted(
         self, candidate: Candidate, recognizer: EmbeddingRecognizer, split: ShardedSplit, enrolled: Step

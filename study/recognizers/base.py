@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from fsr_core.camera import Camera
 from fsr_core.face_space import FaceFeatures
 from study.components.base import Arrays, Component
 from study.components.parameters import parameter
@@ -27,6 +28,15 @@ class Recognizer(Component):
     @abstractmethod
     def enrol(self, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
         """Learn from `gallery [n, height, width]` in [0, 1], whose `labels` run from 0 to people - 1."""
+
+    @property
+    def films_gallery(self) -> bool:
+        """Whether it takes the sharp gallery with `train_on: camera`, in `enrol_through`."""
+        return False
+
+    def enrol_through(self, camera: Camera, gallery: np.ndarray, labels: np.ndarray) -> Arrays:
+        """Enrol the sharp `gallery` for matching the frames of `camera`."""
+        return self.enrol(camera.forward(gallery), labels)
 
     def refine(self, enrolled: Arrays, /) -> Arrays:
         """An optional cheap step after `enrol`, so that trials which differ only here share the enrolment."""

@@ -17,7 +17,8 @@ def best_config(record: StudyRecord) -> dict[str, Any]:
         if record.result:
             config[section] = record.result.config[section]
         else:
-            own = config[section] if config[section]["name"] == record.part(best, section) else {}
+            is_own = best.params.get(f"{section}.name") in (None, config[section]["name"])
+            own = config[section] if is_own else {}
             config[section] = own | {
                 name.parameter: v for name, v in params.items() if name.section == section
             }

@@ -2,20 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
-from study.components.domain import Choices, Range
-from study.config.axis import Axis
 from study.evaluation.scorecard import Scorecard
 from study.metrics.description import PICTURE_QUALITY, RATE
 from study.results.findings import BASELINE, Finding, against_others, caveats, pipeline_of, worse_pictures
-from study.results.phrases import counted, lead, listed, percent, plain, with_interval
+from study.results.phrases import counted, lead, listed, percent, with_interval
+from study.results.search_findings import none_meets_constraints, pipeline_of_trial, search_findings
 from study.results.verification import verification_findings
 from study.search.record import StudyRecord
-from study.search.trial import Trial
-
-EDGE = 0.02
-"""The share of a range, at either end, that counts as its edge."""
 
 
 def study_findings(record: StudyRecord) -> list[Finding]:
@@ -24,13 +18,15 @@ def study_findings(record: StudyRecord) -> list[Finding]:
         findings += [*caveats(card, "test probe"), *_tuning(card), *_second_look(card)]
         findings += worse_pictures(card, _best_with_good_pictures(record, card))
         findings += verification_findings(card)
-    return [*findings, *_edges(record)]
+    return [*findings, *search_findings(record)]
 
 
 def _answer(record: StudyRecord) -> str:
     if not (best := record.best):
         if not record.trials:
             return "No trial has finished yet."
+        if record.counts["complete"]:
+            return none_meets_constraints(record)
         return f"There is no winner: of {counted(len(record.trials), 'trial')}, none is complete."
     if card := record.result:
         opening = f"Trial {best.number}, {pipeline_of(card)}, wins"
@@ -38,22 +34,13 @@ def _answer(record: StudyRecord) -> str:
             f"{opening} and recognises {with_interval(card.score)} of the test probes{against_others(card)}."
         )
     rate = with_interval(best.metrics)
-    opening = f"Trial {best.number}, {_pipeline(record, best)}, leads with {rate} on validation"
+    opening = f"Trial {best.number}, {pipeline_of_trial(record, best)}, leads with {rate} on validation"
     if earlier := record.last_scorecard:
         return (
             f"{opening}; the study is unfinished, and only its earlier winner, trial {earlier.winner}, "
             f"has been scored on test, with {with_interval(earlier.score)}."
         )
     return f"{opening}; the study is unfinished, so nothing has been scored on test."
-
-
-def _pipeline(record: StudyRecord, trial: Trial) -> str:
-    method, recognizer = record.part(trial), record.part(trial, "recognizer")
-    own = record.config["recognizer"]
-    train_on = trial.params.get("recognizer.train_on", own["name"] == recognizer and own.get("train_on"))
-    return (
-        f"{recognizer} on the camera's own frames" if train_on == "camera" else f"{method} with {recognizer}"
-    )
 
 
 def _tuning(card: Scorecard) -> Iterator[Finding]:
@@ -92,28 +79,3 @@ def _best_with_good_pictures(record: StudyRecord, card: Scorecard) -> str:
                 f"{percent(trial.metrics[RATE])}% and {quality:.1f} dB on validation."
             )
     return "No trial's pictures are as good."
-
-
-def _edges(record: StudyRecord) -> Iterator[Finding]:
-    if not (best := record.best):
-        return
-    for axis in record.axes:
-        if axis.applies(best.params) and (edge := _edge_of(axis, value := best.params[axis.key])):
-            span = f"{min(axis.ends):g} to {max(axis.ends):g}"
-            yield Finding(
-                "edge",
-                f"{axis.name} = {plain(value)} is at the {edge} edge of its range, {span}. "
-                "If the parameter can go further, a wider range may do better.",
-                True,
-            )
-
-
-def _edge_of(axis: Axis, value: Any) -> str | None:
-    """`lower` or `upper`, if `value` is at that end. Of two choices, either is no news."""
-    if not axis.is_numeric or (isinstance(axis.domain, Choices) and len(axis.ends) < 3):
-        return None
-    low, high, place = map(
-        math.log if axis.is_logarithmic else float, (min(axis.ends), max(axis.ends), value)
-    )
-    reach = EDGE * (high - low) if isinstance(axis.domain, Range) else 0
-    return "lower" if place - low <= reach else "upper" if high - place <= reach else None

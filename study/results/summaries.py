@@ -44,9 +44,17 @@ def sweep_summary(record: StudyRecord) -> dict[str, Any]:
     if best := record.best:
         summary["best"] = {"number": best.number, "run_id": best.run_id, "params": best.params}
         summary["best"]["validation_rate"] = best.metrics[RATE]
+    summary["objective"] = record.objective.names
+    summary["front"] = [_front_trial(trial) for trial in record.front] or None
+    summary["revisions"] = [{key: one[key] for key in ("trial", "changes")} for one in record.revisions]
     if card := record.result:
+        summary["contributions"] = card.contributions
         summary |= _scored(card) | {"scores": card.scores | {"defaults": card.scores.get("defaults")}}
     return summary | {f"{section}s": ranking(record, section) for section in ("method", "recognizer")}
+
+
+def _front_trial(trial: Trial) -> dict[str, Any]:
+    return {name: getattr(trial, name) for name in ("number", "run_id", "params", "metrics")}
 
 
 def ranking(record: StudyRecord, section: str) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ import optuna
 
 from study.config.axis import Axis
 from study.search.objective import Objective
+from study.search.quiet import quieten_optuna
 from study.search.translation import STATES, frozen
 from study.search.trial import Trial
 
@@ -26,12 +27,11 @@ def importances(axes: list[Axis], trials: list[Trial], objective: Objective) -> 
         replace(axis, whole=all(type(t.params[axis.key]) is int for t in complete if axis.applies(t.params)))
         for axis in axes
     ]
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    quieten_optuna()
     study = optuna.create_study(direction="maximize")
     for trial in complete:
-        merit = objective.as_number(
-            trial.metrics
-        )  # where most rates tie, the best tenth would be nearly all trials
+        # With the tie-break: where most rates tie, the best tenth would be nearly all trials.
+        merit = objective.as_number(trial.metrics)
         study.add_trial(frozen(axes, trial.params, STATES["complete"], merit))
     with warnings.catch_warnings(action="ignore"):
         return optuna.importance.get_param_importances(study)

@@ -1,151 +1,144 @@
-"""Optuna's ask and tell, in an order that makes a parallel search repeat exactly.
+"""Choosing each trial's setting, so that a parallel search repeats exactly.
 
-Trial n is asked for when trials up to n - concurrency have been told and the ones between are
-running, by a sampler seeded with n. What is proposed so depends neither on the number of workers
-nor on which trial ends first, and a resumed study only has to rebuild that window.
+Trial n is asked for when a fixed set of earlier trials has been told (see `window`), by a sampler seeded
+with n. A proposal therefore depends neither on the number of workers nor on which trial ends first, and a
+resumed study only has to enter and tell its trials in the same order.
 """
 
-import heapq
-import warnings
-from collections.abc import Callable, Container
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-import optuna
-from optuna import samplers
-from optuna.distributions import BaseDistribution
-from optuna.trial import FrozenTrial, TrialState
 
-from study.config.axis import Axis
+from study.config.axis import Params
 from study.config.schema import SearchOptions
-from study.search.grid import Grid
+from study.search.grid import Grid, setting_count
 from study.search.objective import Objective
-from study.search.translation import distribution, frozen, stepless
+from study.search.sampling import OptunaSampling
+from study.search.space import Space, random_setting, setting_key
 from study.search.trial import Trial
 
-Params = dict[str, Any]
-
-REDRAWS = 50
-"""How often an infeasible proposal is drawn again before its trial is given up."""
-BEST, LATEST = 50, 150
-"""TPE models this many of the best and of the latest trials, so that asking never slows down."""
-TIE_BREAK = 1e-7
-"""The margin's weight in what the sampler is told: too small to outweigh one probe."""
+GUIDED_DRAWS, REDRAWS = 10, 50
+"""A draw that is infeasible or a repeat is made again: first by the sampler, and then at random."""
+MOST_LISTED = 100_000
+"""The largest finite space that is gone through for its last untried settings."""
+FIRST_WINDOW, WINDOW_GROWTH, LARGEST_WINDOW = 8, 3, 1024
 
 
-class _BoundedHistory(optuna.storages.InMemoryStorage):
-    def get_all_trials(
-        self, study_id: int, deepcopy: bool = True, states: Container[TrialState] | None = None
-    ) -> list[FrozenTrial]:
-        trials = super().get_all_trials(study_id, deepcopy, states)
-        if len(trials) <= BEST + LATEST:
-            return trials
-        trials = [trial for trial in trials if trial.state != TrialState.FAIL]
-        best = heapq.nlargest(BEST, trials[:-LATEST], key=lambda trial: trial.value or 0)
-        return sorted(best, key=lambda trial: trial.number) + trials[-LATEST:]
-
-
-class _KnownSpaceTPE(samplers.TPESampler):
-    """Each draw has a new sampler, which would otherwise work the space out from all trials again."""
-
-    def __init__(self, seed: int, space: dict[str, BaseDistribution]) -> None:
-        super().__init__(seed=seed, multivariate=True)
-        self._known = {name: kind for name, kind in space.items() if not kind.single()}
-
-    def infer_relative_search_space(
-        self, study: optuna.Study, trial: FrozenTrial
-    ) -> dict[str, BaseDistribution]:
-        return self._known
+def window(number: int, concurrency: int | str) -> int:
+    """Trial `number` is asked for once all trials up to `number - window` have been told."""
+    if isinstance(concurrency, int):
+        return concurrency
+    return min(max(FIRST_WINDOW, number // WINDOW_GROWTH), LARGEST_WINDOW)
 
 
 class Proposer:
-    """`starts` are the first trials' parameters; `feasible` says whether a draw is worth a trial."""
+    """First the `starts`, then each contestant's minimum, then the sampler's draws. None comes twice."""
 
     def __init__(
-        self,
-        axes: list[Axis],
-        options: SearchOptions,
-        objective: Objective,
-        seed: int,
-        starts: list[Params],
-        feasible: Callable[[Params], bool],
+        self, space: Space, options: SearchOptions, objective: Objective, seed: int, starts: list[Params]
     ) -> None:
-        self._kind, self._seed, self._starts, self._feasible = options.sampler, seed, starts, feasible
-        self._objective = objective
-        self._axes, self._modelled = axes, list(map(stepless, axes)) if options.sampler == "tpe" else axes
-        self._distributions = {axis.name: distribution(axis) for axis in self._modelled}
-        self._grid = Grid(axes, starts) if options.sampler == "grid" else None
-        self.limit = min(options.trials, self._grid.size) if self._grid else options.trials
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        storage = _BoundedHistory() if options.sampler == "tpe" else optuna.storages.InMemoryStorage()
-        self._study = optuna.create_study(storage=storage, direction="maximize")
-        self._storage, self._running = storage, dict[int, int]()
+        self._space, self._options, self._seed, self._starts = space, options, seed, starts
+        self._is_grid = options.sampler == "grid"
+        self._sampling = _sampling(space, options.sampler, objective)
+        self._seen: set[Hashable] = set()
+        self._budgets = Counter[tuple[str, Any]]()
+        self._grid = None
+        if self._is_grid or setting_count(space.axes) <= MOST_LISTED:
+            self._grid = Grid(space.axes, complete=not self._is_grid)
+        self._listed = self._all_settings()
 
-    def ask(self, number: int, known: Params | None = None) -> Params:
-        """`known` is what this trial had before an interruption."""
-        if self._grid:
-            return known or self._grid.point(number)
-        if number < len(self._starts):
-            return self._enter(number, known or self._starts[number])
-        if known and self._kind != "cmaes":  # which keeps state between draws, and must make them again
-            return self._enter(number, known)
-        for attempt in range(REDRAWS):
-            drawn, params = self._draw(number, attempt)
-            settled = self._feasible(params) or attempt == REDRAWS - 1
-            if settled and self._kind == "cmaes":
-                self._running[number] = drawn
-                return known or params
-            # A draw carries private notes of the sampler's, which a resumed study would lack.
-            self._storage.set_trial_state_values(drawn, TrialState.FAIL)
-            if settled:
+    def untried(self, tried: Iterable[Params], most: int) -> int:
+        """How many settings are left after those `tried`, counted up to `most`."""
+        if not self._grid:
+            return most
+        seen, left = set(map(setting_key, tried)), 0
+        for key in map(setting_key, chain(self._starts, self._all_settings())):
+            if left >= most:
                 break
-        return self._enter(number, params)
+            left += key not in seen
+            seen.add(key)
+        return left
 
-    def tell(self, trial: Trial) -> None:
-        """A pruned trial counts with the rate that it had reached."""
-        if self._grid:
-            return
-        own = self._running.pop(trial.number)
-        if trial.state == "failed":
-            self._storage.set_trial_state_values(own, TrialState.FAIL)
-        else:
-            merit = self._objective.as_number(trial.metrics, TIE_BREAK)
-            self._storage.set_trial_state_values(own, TrialState.COMPLETE, [merit])
-
-    def _enter(self, number: int, params: Params) -> Params:
-        self._running[number] = self._storage.create_new_trial(
-            0, frozen(self._modelled, params, TrialState.RUNNING)
-        )
+    def ask(self, number: int) -> Params | None:
+        """The setting of a new trial; None if none is left."""
+        params = next(filter(self._is_new, self._starts), None)
+        if params is None:
+            params = next(filter(self._is_new, self._listed), None) if self._is_grid else self._choose(number)
+        if params is not None:
+            self.enter(number, params)
         return params
 
-    def _draw(self, number: int, attempt: int) -> tuple[int, Params]:
-        seed = int(np.random.SeedSequence([self._seed, number, attempt]).generate_state(1)[0])
-        params: Params = {}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            self._study.sampler = self._sampler(seed, attempt)
-            drawn = self._study.ask()
-            for axis in self._axes:
-                if axis.applies(params):
-                    params[axis.key] = axis.nearest(
-                        _suggest(drawn, axis.name, self._distributions[axis.name])
-                    )
-        return drawn.number, params
+    def enter(self, number: int, params: Params) -> None:
+        """Take note of a running trial. This is all that a resumed study does with its earlier ones."""
+        self._seen.add(setting_key(params))
+        self._budgets.update(item for item in params.items() if item[0].endswith(".name"))
+        self._sampling.start(number, params)
 
-    def _sampler(self, seed: int, attempt: int) -> samplers.BaseSampler:
-        if self._kind == "random" or attempt >= REDRAWS // 5:
-            return samplers.RandomSampler(seed)
-        if self._kind == "cmaes":
-            return samplers.CmaEsSampler(seed=seed, warn_independent_sampling=False)
-        if any(axis.contested for axis in self._axes):
-            return samplers.TPESampler(seed=seed, multivariate=True, group=True)
-        return _KnownSpaceTPE(seed, self._distributions)
+    def tell(self, trial: Trial) -> None:
+        self._sampling.tell(trial)
+
+    def _choose(self, number: int) -> Params | None:
+        if owed := self._owed():
+            return owed
+        infeasible = None
+        for params in filter(self._is_new, self._draws(number)):
+            if self._space.is_feasible(params):
+                return params
+            infeasible = params
+        return next(filter(self._is_new, self._listed), None) if self._grid else infeasible
+
+    def _is_new(self, params: Params) -> bool:
+        return setting_key(params) not in self._seen
+
+    def _draws(self, number: int) -> Iterator[Params]:
+        for attempt in range(REDRAWS):
+            seed = int(np.random.SeedSequence([self._seed, number, attempt]).generate_state(1)[0])
+            if attempt < GUIDED_DRAWS:
+                yield self._space.reduced(self._sampling.draw(seed))
+            else:
+                yield self._space.reduced(random_setting(self._space.axes, np.random.default_rng(seed)))
+
+    def _all_settings(self) -> Iterator[Params]:
+        """The grid sampler keeps infeasible points, which then fail with their reason."""
+        settings = map(self._space.reduced, self._grid or ())
+        return settings if self._is_grid else filter(self._space.is_feasible, settings)
+
+    def _owed(self) -> Params | None:
+        """A setting for the contestant that is furthest below `search.minimum`, if any is."""
+        for contestant in sorted(self._reserves, key=self._budgets.__getitem__):
+            if self._budgets[contestant] >= self._options.minimum:
+                break
+            if params := next(filter(self._is_new, self._reserves[contestant]), None):
+                return params
+        return None
+
+    @cached_property
+    def _reserves(self) -> dict[tuple[str, Any], list[Params]]:
+        """Random feasible settings of each contestant, enough for its minimum if it has that many."""
+        contests = [axis for axis in self._space.axes if axis.owner is None and len(axis.ends) > 1]
+        contestants = [(axis.key, name) for axis in contests for name in axis.ends]
+        return {
+            one: list(islice(self._settings_of(*one, place), self._options.minimum))
+            for place, one in enumerate(contestants)
+        }
+
+    def _settings_of(self, key: str, name: str, stream: int) -> Iterator[Params]:
+        rng, drawn = np.random.default_rng([self._seed, stream]), set()
+        for _ in range(GUIDED_DRAWS * self._options.minimum):
+            params = self._space.reduced(random_setting(self._space.axes, rng, {key: name}))
+            if key in params and setting_key(params) not in drawn:
+                drawn.add(setting_key(params))
+                if self._space.is_feasible(params):
+                    yield params
 
 
-def _suggest(trial: optuna.Trial, name: str, kind: Any) -> Any:
-    if isinstance(kind, optuna.distributions.CategoricalDistribution):
-        return trial.suggest_categorical(name, kind.choices)
-    suggest = (
-        trial.suggest_int if isinstance(kind, optuna.distributions.IntDistribution) else trial.suggest_float
-    )
-    return suggest(name, kind.low, kind.high, step=kind.step, log=kind.log)
+def _sampling(space: Space, sampler: str, objective: Objective) -> Any:
+    if sampler == "cmaes":
+        from study.search.evolution import Evolution  # its library loads scipy.stats, which is slow
+
+        return Evolution(space.axes, objective)
+    return OptunaSampling(space.axes, objective, learns=sampler == "tpe", is_ragged=space.is_ragged)

@@ -16,10 +16,13 @@ from study.config.parameter_name import ParameterName
 from study.errors import InputError
 from study.evaluation.scorecard import Scorecard
 from study.formats import STUDY_FORMAT, check_format
+from study.metrics.description import MetricDescription
 from study.search.backends import JOURNAL, open_storage, sole_driver, storage_errors
+from study.search.objective import Objective
 from study.search.record import StudyRecord
+from study.search.revisions import MARK, stored_names
 from study.search.trial import Trial
-from study.workspace import Workspace
+from study.workspace import DEFAULT, Workspace
 
 if TYPE_CHECKING:
     from study.config.axis import Axis
@@ -36,6 +39,11 @@ class StudyStore:
     ) -> None:
         self._name = name
         self._storage = open_storage(place, name) if isinstance(place, Workspace) else place
+        is_elsewhere = isinstance(place, Workspace) and place.path != DEFAULT.resolve()
+        self._place = (
+            ("--workspace", str(place.path)) if isinstance(place, Workspace) and is_elsewhere else ()
+        )
+        self._names: dict[str, str] = {}
         self._id, self._check_lock = -1, check_lock
         with storage_errors(), suppress(KeyError):
             self._id = self._storage.get_study_id_from_name(name)
@@ -62,7 +70,7 @@ class StudyStore:
         if result and "differences" not in result:  # it outlasts its format, until a winner is scored again
             result = _format_1().scorecard(result)
         return StudyRecord(
-            self._name, about["id"], definition, trials, result and Scorecard.from_stored(result)
+            self._name, about["id"], definition, trials, result and Scorecard.from_stored(result), self._place
         )
 
     def define(self, definition: dict[str, Any], *, keep: StudyRecord | None) -> None:
@@ -72,11 +80,15 @@ class StudyStore:
             "id": keep.id if keep else uuid.uuid4().hex,
             "definition": definition,
         }
+        search = definition["config"]["search"]
+        self._names = stored_names(search["space"], definition.get("revisions", []))
+        first = Objective.of(search, (MetricDescription(**one) for one in definition["metrics"])).metrics[0]
+        direction = StudyDirection.MAXIMIZE if first.higher_is_better else StudyDirection.MINIMIZE
         with storage_errors():
             if not keep:
                 if self._id >= 0:
                     self._storage.delete_study(self._id)
-                self._id = self._storage.create_new_study([StudyDirection.MAXIMIZE], self._name)
+                self._id = self._storage.create_new_study([direction], self._name)
             self._storage.set_study_user_attr(self._id, "fsr", about)
 
     def add(self, trial: Trial, axes: "list[Axis]", *, is_rerun: bool = False) -> None:
@@ -85,7 +97,9 @@ class StudyStore:
 
         notes = {name: getattr(trial, name) for name in _NOTES if getattr(trial, name) is not None}
         notes |= trial.metrics | ({"replaces": trial.number} if is_rerun else {})
-        stored = frozen(axes, trial.params, STATES[trial.state], trial.value, trial.started, notes)
+        stored = frozen(
+            axes, trial.params, STATES[trial.state], trial.value, trial.started, notes, self._names
+        )
         stored.datetime_complete = trial.finished
         self._check_lock()
         with storage_errors():
@@ -108,7 +122,9 @@ class StudyStore:
 
 
 def _trial(stored: FrozenTrial, number: int, run_id: str | None) -> Trial:
-    params = {ParameterName.parse(name).key: value for name, value in stored.params.items()}
+    params = {
+        ParameterName.parse(name).key.partition(MARK)[0]: value for name, value in stored.params.items()
+    }
     attributes = stored.user_attrs
     metrics = {name: value for name, value in attributes.items() if name not in (*_NOTES, "replaces")}
     notes: dict[str, Any] = {name: attributes.get(name) for name in _NOTES}

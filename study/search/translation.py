@@ -43,13 +43,15 @@ def frozen(
     value: float | None = None,
     started: datetime | None = None,
     attributes: dict[str, Any] | None = None,
+    names: dict[str, str] | None = None,
 ) -> trial.FrozenTrial:
-    active = [axis for axis in axes if axis.applies(params)]
+    """`names` replace the axes' own."""
+    active = {(names or {}).get(axis.name, axis.name): axis for axis in axes if axis.applies(params)}
     made = trial.create_trial(
         state=state,
         value=value,
-        params={axis.name: params[axis.key] for axis in active},
-        distributions={axis.name: distribution(axis) for axis in active},
+        params={name: params[axis.key] for name, axis in active.items()},
+        distributions={name: distribution(axis) for name, axis in active.items()},
         user_attrs=attributes,
     )
     made.datetime_start = started or made.datetime_start

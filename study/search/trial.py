@@ -14,13 +14,13 @@ class Trial:
     started: datetime
     finished: datetime
     metrics: dict[str, float] = field(default_factory=dict)
-    """The validation score, `early_rate`, each stage's `…_seconds`, and their sum, `seconds`."""
+    """The validation score, `early_rate`, each stage's `…_seconds`, `seconds` and `milliseconds`."""
     reason: str | None = None
     """Why it failed or was pruned."""
     run_id: str | None = None
     """None until MLflow has its run."""
     value: float | None = None
-    """What the search maximises, if it is complete."""
+    """Its first objective, if it is complete."""
     output: str | None = None
     """What the user's code printed, and the calls in it that led to a failure."""
     timeout: float | None = None

@@ -27,10 +27,14 @@ _SCORED = re.compile(r"(seed|protocol|camera|method|recognizer|metrics)[.=]")
 
 
 def export(
-    target: str, overrides: Sequence[str], workspace: Workspace, probes: OutputFolder | None = None
+    target: str,
+    overrides: Sequence[str],
+    workspace: Workspace,
+    probes: OutputFolder | None = None,
+    trial: int | None = None,
 ) -> Model:
     """Fitted on the first split. `probes` gets that split's test probes as the camera saw them."""
-    recorded = read_recorded(target, overrides, workspace)
+    recorded = read_recorded(target, overrides, workspace, trial)
     _refuse_other_settings(recorded, overrides)
     problem = Problem(recorded.config, tuning=recorded.tuning)
     if data_differences(recorded, problem):

@@ -10,7 +10,8 @@ from study.config.schema import Config
 from study.errors import InputError
 from study.formats import STUDY_FORMAT, check_format
 from study.search.listing import RUN_ID, study_with_run
-from study.search.store import StudyRecord, find_study
+from study.search.store import StudyRecord, find_study, read_study
+from study.search.trial import Trial
 from study.tracking.experiments import StudyKey
 from study.tracking.records import CONFIG_FILE
 from study.tracking.tracker import LoggedRun, Tracker
@@ -37,15 +38,19 @@ def study_key(record: StudyRecord) -> StudyKey:
     return StudyKey(record.name, record.id, next(run_ids, None))
 
 
-def read_recorded(target: str, overrides: Sequence[str], workspace: Workspace) -> Recorded:
-    """`target` is a run's id, or a study's name for its best trial."""
+def read_recorded(
+    target: str, overrides: Sequence[str], workspace: Workspace, trial: int | None = None
+) -> Recorded:
+    """`target` is a run's id, or a study's name for its `trial`, by default the best."""
     elsewhere = (name for name in workspace.studies() if _has_own_server(workspace, name))
-    record, owner = find_study(workspace, target), study_with_run(workspace, target, elsewhere)
+    record = (find_study if trial is None else read_study)(workspace, target)
+    owner, wanted = study_with_run(workspace, target, elsewhere), _trial_of(record, trial) if record else None
     tracker = Tracker(workspace.of(owner.name if owner else target))
-    if tracker.is_empty or not (run := _find(target, record, tracker)):
+    if tracker.is_empty or not (run := _find(target, record, wanted, tracker)):
         lack = f"no study with a winner, or run, {target}"
-        if record and record.best:
-            lack = f"no run for the best trial of {target}; repeating its `fsr sweep` logs it"
+        if wanted:
+            which = "the best trial" if trial is None else f"trial {trial}"
+            lack = f"no run for {which} of {target}; repeating its `fsr sweep` logs it"
         raise InputError(f"MLflow at {tracker.place} has {lack}")
     if "fsr.format" not in run.tags:
         raise InputError(f"the run {run.id} was not logged by fsr")
@@ -69,14 +74,20 @@ def _has_own_server(workspace: Workspace, name: str) -> bool:
     return False
 
 
-def _find(target: str, record: StudyRecord | None, tracker: Tracker) -> LoggedRun | None:
+def _trial_of(record: StudyRecord, number: int | None) -> Trial | None:
+    if number is not None and number not in range(len(record.trials)):
+        raise InputError(f"{record.name} has no trial {number}; its last is {len(record.trials) - 1}")
+    return record.best if number is None else record.trials[int(number)]
+
+
+def _find(target: str, record: StudyRecord | None, trial: Trial | None, tracker: Tracker) -> LoggedRun | None:
     if record:
-        if not (best := record.best):
+        if not trial:
             return None
-        if best.run_id and (run := tracker.find_run(best.run_id)):
+        if trial.run_id and (run := tracker.find_run(trial.run_id)):
             return run
         # Workspaces that share a storage each have their own MLflow, and the noted id is another's.
-        return next(iter(tracker.find_runs(study_key(record), {"trial": str(best.number)})), None)
+        return next(iter(tracker.find_runs(study_key(record), {"trial": str(trial.number)})), None)
     if winners := tracker.find_runs(target, {"role": "winner"}):
         return winners[0]
     return tracker.find_run(target) if RUN_ID.fullmatch(target) else None

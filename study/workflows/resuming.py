@@ -1,30 +1,76 @@
 """Whether a plan may continue a stored study: the same question, and code that gives the same answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from study.config.parameter_name import SEARCHABLE
 from study.config.paths import without_files
+from study.config.reading import read_config
 from study.config.schema import Config, flatten
+from study.config.space import declared_domains
 from study.errors import EvaluationFailed, InputError
 from study.evaluation.pipeline import Pipeline
 from study.evaluation.provenance import SPLIT_CAUSE, Provenance, with_causes
 from study.execution.executor import Executor
 from study.metrics.description import disagreements
 from study.search.record import StudyRecord
+from study.search.revisions import REVISABLE, Revision
+from study.search.store import read_study
 from study.search.trial import Trial
+from study.tracking.experiments import STUDY_TAG
+from study.tracking.tracker import UNPACKED_TAG
+from study.workflows.packs.folder import check_trusted
 from study.workflows.plan import Plan
+from study.workspace import Workspace
 
-FREE = ("data.", "method_folder", "search.trials", "search.budget", "search.timeout")
+FREE = ("data.", "method_folder", "search.trials", "search.budget", "search.timeout", "search.ablate")
 """Keys that may change between two commands on one study. The data's checksum stands in for `data`."""
-_CHECKSUM, _SPLIT = "data checksum", "split of the data"
+_CHECKSUM, _SPLIT, _CONCURRENCY = "data checksum", "split of the data", "search.concurrency"
 
 
-def check_settings(plan: Plan, record: StudyRecord) -> None:
-    """Raises InputError, with the differences, unless the plan has the study's data and settings."""
-    before = _settings(_in_todays_terms(plan, record.config), record.definition)
-    now = _settings(without_files(plan.config), plan.definition())
+def stored_config(name: str, overrides: Sequence[str], workspace: Workspace) -> Config:
+    """A study's own config with `overrides`, to go on without its file or preset."""
+    record = read_study(workspace, name)
+    tree: dict[str, Any] = record.config | {"name": name}
+    search = tree["search"]
+    if workspace.unpacked(record.id).exists():
+        check_trusted({UNPACKED_TAG: "", STUDY_TAG: record.id}, tree, overrides, workspace)
+    # A contestant brings its default space, so what the study left out of that has to be said again.
+    declared = declared_domains(read_config(tree, overrides))
+    owners = {
+        one for key, entry in search["space"].items() if key.endswith(".name") for one in entry["choices"]
+    }
+    left_out = [axis.name for axis in declared if axis.owner in owners and axis.contested and not axis.given]
+    space = dict.fromkeys(left_out) | search["space"]
+    return read_config(tree | {"search": search | {"space": space}}, overrides)
+
+
+def revisions(plan: Plan, record: StudyRecord) -> list[Revision]:
+    """The study's revisions, with one more if the plan changes its search.
+
+    Raises InputError, with the differences, unless the plan has the study's data and its other settings.
+    """
+    stored = _in_todays_terms(plan, record.config)
+    before, now = (
+        _settings(stored, record.definition),
+        _settings(without_files(plan.config), plan.definition()),
+    )
+    if now[_CONCURRENCY] == "auto":
+        now[_CONCURRENCY] = before[_CONCURRENCY]
     changed = [key for key in before | now if before.get(key) != now.get(key)]
+    revised = [key for key in changed if key.startswith(tuple(f"search.{name}" for name in REVISABLE))]
+    _refuse([key for key in changed if key not in revised], before, now, record)
+    if not revised:
+        return record.revisions
+    revision = {
+        "trial": len(record.trials),
+        "before": {name: stored["search"][name] for name in REVISABLE},
+        "changes": [f"{key}: {_show(before, key)} → {_show(now, key)}" for key in revised],
+    }
+    return [*record.revisions, revision]
+
+
+def _refuse(changed: list[str], before: dict[str, Any], now: dict[str, Any], record: StudyRecord) -> None:
     binding = [key for key in changed if not key.startswith(FREE)]
     if binding == [_SPLIT]:
         raise InputError(
@@ -43,10 +89,14 @@ def check_settings(plan: Plan, record: StudyRecord) -> None:
 def _in_todays_terms(plan: Plan, stored: dict[str, Any]) -> dict[str, Any]:
     """Without files' paths, and with what has been added since: keys at their defaults, parameters as now."""
     config = Config.model_validate(stored).with_loader(plan.config.loader)
-    if config.part_names != plan.config.part_names:
+    if _part_names(config) != _part_names(plan.config):
         return config.dump()
     tree, now = without_files(config), without_files(plan.config)
     return tree | {section: now[section] | tree[section] for section in SEARCHABLE}
+
+
+def _part_names(config: Config) -> list[tuple[str, str]]:
+    return [(section, values["name"]) for section, values in config.parts]
 
 
 def _settings(config: dict[str, Any], definition: dict[str, Any]) -> dict[str, Any]:

@@ -39,8 +39,8 @@ def sweep_all(
     `plans` is emptied, so that the memory of each can be freed when its study ends.
     """
     for plan in plans:  # before any starts
-        if (earlier := find_study(workspace, plan.config.name)) and earlier.best:
-            resuming.check_settings(plan, earlier)
+        if (earlier := find_study(workspace, plan.config.name)) and earlier.counts["complete"]:
+            resuming.revisions(plan, earlier)
     tally, failures = _Tally(observer, len(plans)), dict[str, str]()
 
     def run(plan: Plan, shared: Shared) -> None:

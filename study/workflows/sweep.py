@@ -11,6 +11,8 @@ from study.errors import Stopped
 from study.evaluation.pipeline import Pipeline
 from study.execution.choice import executor_for
 from study.execution.executor import Executor
+from study.metrics.description import MetricDescription
+from study.results.search_findings import none_meets_constraints
 from study.search.record import StudyRecord
 from study.search.store import WINNER_LOGGED, StudyStore, writing
 from study.search.trial import Trial
@@ -42,6 +44,9 @@ class Observer:
 
     def resume(self, name: str, trials: int) -> None:
         self.say(f"Resuming {name} after {trials} trials")
+
+    def aim(self, metric: MetricDescription) -> None:
+        """What the values of the trials to come measure."""
 
     def advance(self, done: int, total: int, best: Trial | None) -> None:
         pass
@@ -89,6 +94,8 @@ def sweep(
                     raise Stopped(problem)
                 observer.say(problem)
         record = run.record()
+    if not record.best and record.counts["complete"]:
+        raise NoWinner(none_meets_constraints(record))
     if not record.best:
         last = record.trials[-1]
         told = f"all {len(record.trials)} trials failed; the last one: {last.reason}\n{last.output or ''}"
@@ -112,7 +119,7 @@ class SweepRun:
         self._observer, self._compute, self._shared = observer, compute, shared
         self._deadline = time.monotonic() + (plan.config.search.budget or math.inf)
         self._pipeline = Pipeline(plan.problem, plan.problem.validation)
-        self._loop = TrialLoop(plan, self._pipeline)
+        self._loop: TrialLoop
         self._is_brief = False
 
     @cached_property
@@ -132,16 +139,20 @@ class SweepRun:
     def open(self) -> StudyRecord:
         """Start the study, or check that it may go on. One without a complete trial is started afresh."""
         plan, earlier = self._plan, self._store.read()
-        if earlier and earlier.best:
-            resuming.check_settings(plan, earlier)
+        if earlier and earlier.trials and not earlier.counts["complete"]:
+            earlier = None
+        if earlier and earlier.trials:
+            plan.take_up(earlier, resuming.revisions(plan, earlier))
+        self._loop = TrialLoop(plan, self._pipeline, earlier.trials if earlier else [])
+        if earlier and earlier.trials:
             is_over = len(earlier.trials) >= self._loop.limit and not self._timed_out(earlier)
             self._is_brief = is_over and plan.problem.is_brief
             if resuming.may_behave_differently(plan, earlier):
                 resuming.check_behaviour(plan, earlier, self._pipeline, self._executor)
             self._observer.resume(earlier.name, len(earlier.trials))
-        self._store.define(
-            plan.definition(), keep=earlier if earlier and (earlier.best or not earlier.trials) else None
-        )
+            for revision in plan.revisions[len(earlier.revisions) :]:
+                self._observer.say("\n  ".join(["Revising its search:", *revision["changes"]]))
+        self._store.define(plan.definition() | {"size": self._loop.size}, keep=earlier)
         self._workspace.enrol(plan.config.name)
         return self.record()
 
@@ -151,14 +162,17 @@ class SweepRun:
         record, limit = self.record(), self._loop.limit
         if len(record.trials) >= limit:
             return
+        self._observer.aim(self._plan.objective.metrics[0])
         self._observer.advance(len(record.trials), limit, best := record.best)
+        has_complete = bool(record.counts["complete"])
         for trial, sheet in self._loop.run(record.trials, self._executor, self._deadline):
             log.hold(trial.number, sheet)
             self._store.add(trial, self._plan.axes)
             log.send(trial, is_new=True)
             best = self._plan.objective.best([best, trial] if best else [trial])
             self._observer.advance(trial.number + 1, limit, best)
-            if not best and trial.number + 1 >= HOPELESS_AFTER:
+            has_complete |= trial.state == "complete"
+            if not has_complete and trial.number + 1 >= HOPELESS_AFTER:
                 return
 
     def finish(self, log: StudyLog, runs: StudyRuns) -> bytes | None:
@@ -182,9 +196,10 @@ class SweepRun:
                 log.send(trial, is_new=False)
 
     def _timed_out(self, record: StudyRecord) -> list[Trial]:
-        """The trials that ran past a lower `search.timeout` than today's."""
+        """The trials that ran past a lower `search.timeout` than today's, and are still in the space."""
         limit = self._plan.config.search.timeout
-        return [trial for trial in record.trials if trial.timeout is not None and trial.timeout < limit]
+        trials = [trial for trial in record.trials if trial.timeout is not None and trial.timeout < limit]
+        return [trial for trial in trials if self._plan.located(trial.params) is not None]
 
     def _rerun_timed_out(self, record: StudyRecord, log: StudyLog) -> None:
         if trials := self._timed_out(record):

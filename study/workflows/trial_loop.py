@@ -1,61 +1,87 @@
 """Asking, evaluating and telling, with several trials in flight and one fixed order."""
 
 import bisect
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
+from study.config.axis import Params
 from study.errors import EvaluationFailed, InputError
 from study.evaluation.contenders import collect
+from study.evaluation.evaluation import Evaluation
 from study.evaluation.pipeline import Pipeline
 from study.execution.executor import Executor, Submission
-from study.search.proposer import Proposer
+from study.execution.ray_session import worker_count
+from study.search.objective import TIME
+from study.search.proposer import window
 from study.search.trial import Trial
 from study.tracking.records import measured
-from study.workflows.plan import Params, Plan
+from study.workflows.plan import Plan
 
 PRUNE_AFTER = 8
 """Complete trials that pruning waits for. It then ends trials that start below the median of their starts."""
 QUICK = 0.15
 """Seconds of uncached work below which the next trial's shards share one task. No result depends on it."""
 
+AHEAD = 8
+"""Trials submitted for each local worker. More would only queue, and be lost if the command ends."""
+
 Finished = tuple[Trial, bytes | None]
 """A trial and its picture."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class PendingTrial:
     number: int
     params: Params
-    started: datetime
-    work: Submission | EvaluationFailed
+    prune_below: float | None = None
+    started: datetime | None = None
+    work: Submission | EvaluationFailed | None = None
+    """None until it is submitted."""
 
 
 class TrialLoop:
-    def __init__(self, plan: Plan, pipeline: Pipeline) -> None:
+    """`limit` is the number of trials that the study will have: its budget, unless its space ends first."""
+
+    def __init__(self, plan: Plan, pipeline: Pipeline, earlier: list[Trial]) -> None:
         self._plan, self._pipeline, self._options = plan, pipeline, plan.config.search
-        self._proposer = Proposer(
-            plan.axes, self._options, plan.objective, plan.config.seed, plan.starts, plan.is_feasible
-        )
+        self._proposer = plan.proposer()
         self._early_rates: list[float] = []
         self._is_quick = False
-        self.limit = self._proposer.limit
+        self._located = [plan.located(trial.params) for trial in earlier]
+        wanted = max(self._options.trials - len(earlier), 0)
+        left = self._proposer.untried((one for one in self._located if one is not None), wanted + 1)
+        self.limit = len(earlier) + min(left, wanted)
+        self.size = len(earlier) + left if left <= wanted else None
+        """The number of trials that exhausts the space, if the budget reaches it."""
 
     def run(self, earlier: list[Trial], executor: Executor, deadline: float) -> Iterator[Finished]:
         """Each trial after the `earlier` ones, until the limit, or the first to end after `deadline`."""
-        window: deque[PendingTrial | Trial] = deque()
-        asked = 0
-        while window or asked < self.limit:
-            while asked < self.limit and len(window) < self._options.concurrency:
+        running: deque[PendingTrial | Trial] = deque()
+        asked, ahead = 0, self._ahead()
+        while running or asked < self.limit:
+            while asked < self.limit and len(running) < window(asked, self._options.concurrency):
                 if asked < len(earlier):
-                    self._proposer.ask(asked, earlier[asked].params)
-                    window.append(earlier[asked])
+                    if (located := self._located[asked]) is not None:
+                        self._proposer.enter(asked, located)
+                    running.append(earlier[asked])
+                elif (params := self._proposer.ask(asked)) is not None:
+                    running.append(pending := PendingTrial(asked, params, self._prune_below()))
+                    if len(running) <= ahead:
+                        self._submit(pending, executor)
                 else:
-                    window.append(self._submit(asked, self._proposer.ask(asked), executor))
+                    self.limit = asked
                 asked += 1
-            oldest = window.popleft()
+            for waiting in islice(running, ahead):
+                if isinstance(waiting, PendingTrial) and not waiting.started:
+                    self._submit(waiting, executor)
+            if not running:
+                return
+            oldest = running.popleft()
             if isinstance(oldest, Trial):
                 self._tell(oldest)
                 continue
@@ -63,31 +89,48 @@ class TrialLoop:
             self._tell(trial)
             yield trial, sheet
             if time.monotonic() > deadline:
-                pending = (one.work for one in window if isinstance(one, PendingTrial))
-                executor.abandon([work for work in pending if isinstance(work, Submission)])
+                works = (one.work for one in running if isinstance(one, PendingTrial))
+                executor.abandon([work for work in works if isinstance(work, Submission)])
                 return
 
     def rerun(self, trials: list[Trial], executor: Executor) -> Iterator[Finished]:
-        pending = [self._submit(trial.number, trial.params, executor) for trial in trials]
+        pending = [PendingTrial(trial.number, trial.params) for trial in trials]
+        for one in pending:
+            self._submit(one, executor)
         return (self._collect(one, executor) for one in pending)
 
-    def _submit(self, number: int, params: Params, executor: Executor) -> PendingTrial:
-        started = datetime.now()
+    def _ahead(self) -> int:
+        """How many of the trials that have been asked for are submitted. No result depends on it."""
+        compute = self._plan.config.compute
+        if compute.address == "inline":
+            return 1
+        return AHEAD * worker_count(compute) if compute.address == "local" else self.limit
+
+    def _prune_below(self) -> float | None:
+        rates = self._early_rates
+        return rates[(len(rates) - 1) // 2] if self._options.prune and len(rates) >= PRUNE_AFTER else None
+
+    def _submit(self, pending: PendingTrial, executor: Executor) -> None:
+        pending.started = datetime.now()
         try:
-            candidate = self._plan.feasible_candidate(params)
+            candidate = self._plan.feasible_candidate(pending.params)
         except InputError as error:
             reason, _, trace = str(error).partition("\n")
-            (failure := EvaluationFailed(reason)).trace = trace
-            return PendingTrial(number, params, started, failure)
-        rates = self._early_rates
-        threshold = (
-            rates[(len(rates) - 1) // 2] if self._options.prune and len(rates) >= PRUNE_AFTER else None
-        )
-        step = self._pipeline.evaluate(candidate, prune_below=threshold)
-        return PendingTrial(number, params, started, executor.submit(step, whole=self._is_quick))
+            pending.work = EvaluationFailed(reason)
+            pending.work.trace = trace
+            return
+        step = self._pipeline.evaluate(candidate, prune_below=pending.prune_below)
+        pending.work = executor.submit(step, whole=self._is_quick)
+
+    def _milliseconds(self, params: Params, evaluation: Evaluation) -> float:
+        """A method that only makes the pictures is no part of recognising a probe."""
+        is_filmed = self._plan.candidate(params).recognizer.train_on == "camera"
+        stages = ("recognize",) if is_filmed else ("prepare", "reconstruct", "recognize")
+        return 1000 * math.fsum(evaluation.seconds[stage] for stage in stages) / len(evaluation.ranks)
 
     def _collect(self, pending: PendingTrial, executor: Executor) -> Finished:
         number, params, started = pending.number, pending.params, pending.started
+        assert started and pending.work
         try:
             if isinstance(pending.work, EvaluationFailed):
                 raise pending.work
@@ -98,6 +141,7 @@ class TrialLoop:
                 number, "failed", params, *times, {}, failure.reason, output=output, timeout=failure.timeout
             ), None
         metrics = measured(evaluation.score()) | evaluation.times | {"early_rate": evaluation.early_rate}
+        metrics[TIME.name] = self._milliseconds(params, evaluation)
         times, output = (started, datetime.now()), evaluation.printed or None
         if evaluation.is_pruned:
             reason = f"its rate on the first shards, {evaluation.early_rate:.1%}, was below the median"

@@ -9,6 +9,7 @@ from study.evaluation.scorecard import OWN
 from study.execution.executor import Executor
 from study.search.record import StudyRecord
 from study.tracking.tracker import RunRecord
+from study.workflows.contributions import contributions
 from study.workflows.plan import Plan
 from study.workflows.study_runs import StudyRuns
 
@@ -20,7 +21,7 @@ def score_winner(
     winner = record.best
     assert winner
     candidate = plan.candidate(winner.params)
-    rivals, untuned = plan.rivals(winner.params)
+    rivals, untuned = plan.rivals(record)
     others = rivals | controls_of(plan.problem, candidate)
     own = {OWN: Contender("winner", "", candidate)}
     validated, failures = evaluate_all(validation, executor, own | others)
@@ -36,6 +37,8 @@ def score_winner(
         winner=winner.number,
         earlier_winners=[number for number in looked_at if number is not None and number != winner.number],
     )
+    if plan.config.search.ablate:
+        card = replace(card, contributions=contributions(plan, record, executor, assessment.evaluations[OWN]))
     assessment = replace(assessment, scorecard=card)
     logged = [
         runs.control(winner, name, contender, validated[name], assessment)

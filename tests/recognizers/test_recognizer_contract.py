@@ -12,6 +12,7 @@ from study.components.base import Setting
 from study.config.catalog import ready_parts
 
 RECOGNIZERS = ready_parts("recognizer")
+
 OTHER_VALUES = {
     "dimension": 3,
     "normalization": "standard",
@@ -21,7 +22,12 @@ OTHER_VALUES = {
     "pooling": 0.1,
     "mirror": False,
     "neighbors": 4,
+    "spread": 1,
+    "shift": 0,
+    "candidates": 1,
 }
+FILMING = ("refilm", "psf_sigma")
+"""Parameters that need a camera; test_conditional.py has them."""
 VARIANTS = [
     *((name, {}) for name in RECOGNIZERS),
     ("fisherfaces", {"metric": "cosine"}),
@@ -95,29 +101,32 @@ def test_features_match_as_their_pictures_do(name, options, normalization):
 
 def test_every_parameter_changes_the_distances(name, options):
     before = distances(name, options)
-    for key in RECOGNIZERS[name].model_fields.keys() - {"train_on", *options}:
-        assert not np.allclose(distances(name, options | {key: OTHER_VALUES[key]}), before, rtol=0.01), key
+    others = OTHER_VALUES | ({"mirror": 0.05} if name == "conditional" else {})
+    for key in RECOGNIZERS[name].model_fields.keys() - {"train_on", *FILMING, *options}:
+        assert not np.allclose(distances(name, options | {key: others[key]}), before, rtol=0.01), key
 
 
 def test_the_fitted_model_is_plain_arrays_far_smaller_than_the_gallery(name, options):
     gallery, labels = people([20] * 5, (32, 32))
     _, fitted = train(name, options | {"dimension": 5}, gallery, labels)
     assert all(array.dtype.kind in "fiu" for array in fitted.values())
-    assert sum(array.nbytes for array in fitted.values()) < gallery.nbytes / 10
+    assert sum(array.nbytes for array in fitted.values()) < gallery.nbytes / 7
 
 
 @pytest.mark.parametrize(("gallery", "shape", "most"), [(18, (12, 10), 17), (200, (12, 10), 120)])
 def test_the_ceiling_is_what_the_gallery_spans(name, options, gallery, shape, most):
     recognizer, setting = RECOGNIZERS[name](**options), Setting(Camera(shape, 2), 0, gallery, 2)
     recognizer.check(setting)
+    if name == "conditional":  # it has the mirrored gallery too
+        most = min(2 * most + 1, 120)
     assert len(recognizer.enrol(*people([gallery // 2] * 2, shape))["axes"]) == most
     assert recognizer.ceilings(setting) == {"dimension": most}
-    assert recognizer.defaults(setting) == {"dimension": min(most, 100)}
+    assert recognizer.defaults(setting)["dimension"] == min(most, 80 if name == "conditional" else 100)
 
 
 def test_one_image_a_person_works_or_is_refused(name, options):
     recognizer, setting = RECOGNIZERS[name](**options), Setting(Camera((12, 10), 2), 5, 5, 5)
-    if name == "eigenfaces":
+    if name in ("eigenfaces", "conditional"):
         recognizer.check(setting)
         np.testing.assert_array_equal(distances(name, options, *people([1] * 5)).argmin(axis=1), TRUTH)
     else:

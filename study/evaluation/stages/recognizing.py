@@ -40,6 +40,11 @@ def adapt(
     return state(recognizer.adapted(lent(enrolled), *features), "adapt")
 
 
+def enrol_through(recognizer: Recognizer, camera: Camera, gallery: Arrays) -> Arrays:
+    faces = shown_to(recognizer, as_stored(gallery).faces)
+    return state(recognizer.enrol_through(camera, faces, read_only(gallery["labels"])), "enrol_through")
+
+
 def refine(recognizer: Recognizer, enrolled: Arrays) -> Arrays:
     return state(recognizer.refine(lent(enrolled)), "refine")
 
