@@ -57,7 +57,6 @@ def _ask(what: str) -> None:
 def remove_study(workspace: Workspace, name: str) -> None:
     """The caller holds the study's lock."""
     record, tracker = _readable(workspace, name), Tracker(workspace)
-    workspace.enrol(name, ("delete", name))
     if not tracker.is_empty:
         others = [
             other

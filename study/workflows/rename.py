@@ -1,14 +1,13 @@
 """Giving a study another name in Optuna, MLflow and the workspace.
 
-Both names' notes say that the command is unfinished for as long as it is. Until then no other command
+Both names' notes say that the command is unfinished while the study moves. Meanwhile no other command
 changes either, and the same one goes on from wherever it was interrupted.
 """
-
-from dataclasses import replace
 
 from study.config.messages import validated
 from study.config.schema import Config
 from study.errors import InputError
+from study.search.record import StudyRecord
 from study.search.store import read_study, study_names
 from study.search.whole_study import is_stored, rename_records
 from study.tracking.study_experiment import check_name_is_free, rename_experiment
@@ -34,6 +33,7 @@ def rename(old: str, new: str, workspace: Workspace) -> None:
             if _unfinished(own, old) == command:  # it was interrupted before it had changed anything
                 own.enrol(old)
             _check(old, new, workspace)
+            _rename_in_mlflow(read_study(own, old), new, Tracker(own))
             own.enrol(old, command)
             own.enrol(new, command)
         if _unfinished(own, old) == command:
@@ -57,20 +57,22 @@ def _unfinished(workspace: Workspace, name: str) -> tuple[str, ...]:
 def _check(old: str, new: str, workspace: Workspace) -> None:
     if note := workspace.note(old):
         note.check_finished()
-    own = workspace.of(old)
-    for place in {workspace, own}:
+    for place in {workspace, workspace.of(old)}:
         check_is_free(new, place)
-    check_name_is_free(Tracker(own), study_key(read_study(own, old)), new)
+
+
+def _rename_in_mlflow(record: StudyRecord, new: str, tracker: Tracker) -> None:
+    """This comes first, since it may be refused, and the study finds its experiment under either name."""
+    if not tracker.is_empty:
+        check_name_is_free(tracker, key := study_key(record), new)
+        rename_experiment(tracker, key, new)
+        for run in tracker.find_runs(key, {"role": "winner"}):  # release 0.1.0's commands named the study
+            write_commands(tracker, run.id, only_update=True)
 
 
 def _move(old: str, new: str, workspace: Workspace) -> None:
     rename_records(workspace, old, new)
     record = read_study(workspace, new)
-    tracker, key = Tracker(workspace), replace(study_key(record), name=old)
-    if not tracker.is_empty:
-        rename_experiment(tracker, key, new)
-        for run in tracker.find_runs(key, {"role": "winner"}):  # release 0.1.0's commands named the study
-            write_commands(tracker, run.id, only_update=True)
     if (outbox := workspace.folder(old) / "outbox").exists():
         outbox.rename(workspace.folder(new) / "outbox")
     if workspace.unpacked(record.id).exists():

@@ -122,7 +122,9 @@ def _replacements(configs: list[dict], file_paths: dict[str, list[Path]], own: W
     found = {path: Path(path).name for path in data if Path(path).is_absolute() and Path(path).name}
     found |= {str(path): f"{FILES_MARK}/{name}" for name, paths in file_paths.items() for path in paths}
     for url in filter(None, (own.storage, own.tracking)):
-        found |= dict.fromkeys(filter(None, (url, without_password(url), address(url)[0])), "SERVER")
+        host = address(url)[0]
+        words = [url, without_password(url), host if "." in host or ":" in host else None]  # not a plain word
+        found |= dict.fromkeys(filter(None, words), "SERVER")
     return found
 
 

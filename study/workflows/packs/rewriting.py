@@ -51,7 +51,7 @@ class Rewriter:
     def text(self, text: str) -> str:
         if found := [old for old in self.replacements if old in text]:
             pattern = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
-            text = re.sub(pattern, lambda match: self.replacements[match[0]], text)
+            text = re.sub(rf"(?<![\w.])(?:{pattern})", lambda match: self.replacements[match[0]], text)
         return redact(text)
 
     def values(self, values: dict[str, Any]) -> dict[str, Any]:

@@ -66,7 +66,7 @@ def unpack(file: str | Path, workspace: Workspace, name: str | None = None) -> U
         record = contents.journal.record()
         own.create()
         with held(own, record.name):
-            _make_way(record.name, workspace)
+            _make_way(record.name, own)
             try:
                 _store(contents, own)
             except (InputError, Stopped, OSError):
@@ -141,13 +141,11 @@ def _check_config(tree: Any) -> None:
 
 
 def _make_way(name: str, workspace: Workspace) -> None:
-    own = Workspace(workspace.path)
-    if (note := own.note(name)) and note.unfinished[:1] == ("unpack",):
-        remove_study(own.of(name), name)
+    if (note := workspace.note(name)) and note.unfinished[:1] == ("unpack",):
+        remove_study(workspace, name)
     try:
-        for place in {workspace, own}:
-            check_is_free(name, place)
-        check_name_is_free(Tracker(own), None, name)
+        check_is_free(name, workspace)
+        check_name_is_free(Tracker(workspace), None, name)
     except InputError as error:
         raise InputError(f"{error} with --name, or another --workspace") from None
 
