@@ -16,6 +16,7 @@ from study.evaluation.scorecard import Scorecard
 from study.names import slug
 from study.results.best_config import best_config
 from study.results.failures import failure_causes
+from study.results.findings import sheet_caption
 from study.results.phrases import counted, percent, plain
 from study.results.study_findings import study_findings
 from study.results.summaries import ranking, trial_row
@@ -24,7 +25,6 @@ from study.search.record import StudyRecord
 from study.search.trial import Trial
 
 LEADERS = 10
-_ROWS = "From the top: what the camera gave, bicubic interpolation, the reconstruction"
 
 
 def study_chapter(record: StudyRecord, pictures: dict[str, bytes], commands: str) -> Chapter:
@@ -121,7 +121,7 @@ def _test_results(card: Scorecard) -> list[Exhibit]:
 
 def _faces(record: StudyRecord, pictures: dict[str, bytes]) -> list[Exhibit]:
     exhibits = []
-    rows = _ROWS + (", the truth." if record.has_truth else ".")
+    rows = sheet_caption(record.config)
     if "test" in pictures:
         exhibits.append(Exhibit("The winner's reconstructions", Picture("test", pictures["test"]), rows))
     if record.result and "mistakes" in pictures:

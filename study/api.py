@@ -5,6 +5,8 @@ Each function imports what it needs when it is called, so that `import study` an
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,10 +47,10 @@ def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -
     A list of cameras is a study for each, and gives a list of results.
     """
     from study.config.reading import read_configs
+    from study.workflows.progress import default_observer
     from study.workflows.side_by_side import plans_for
-    from study.workflows.sweep import Observer
 
-    results = carry_out_all(plans_for(read_configs(config, overrides)), workspace, Observer())
+    results = carry_out_all(plans_for(read_configs(config, overrides)), workspace, default_observer())
     return results if len(results) > 1 else results[0]
 
 
@@ -57,7 +59,8 @@ def carry_out(plan: Plan, place: Place, observer: Observer) -> Result:
     from study.workflows import sweep
 
     workspace = workspace_for(place, plan.config)
-    return _result(workspace, *sweep.sweep(plan, workspace, observer, study_view_tags))
+    with _keeping_results(workspace, [plan.config.name]):
+        return _result(workspace, *sweep.sweep(plan, workspace, observer, study_view_tags))
 
 
 def carry_out_all(plans: list[Plan], place: Place, observer: Observer) -> list[Result]:
@@ -68,9 +71,25 @@ def carry_out_all(plans: list[Plan], place: Place, observer: Observer) -> list[R
     if len(plans) == 1:
         return [carry_out(plans[0], place, observer)]
     workspace, names = workspace_for(place, plans[0].config), [plan.config.name for plan in plans]
-    if failures := sweep_all(plans, workspace, observer, study_view_tags):
+    with _keeping_results(workspace, names):
+        failures = sweep_all(plans, workspace, observer, study_view_tags)
+    if failures:
         raise Stopped("\n".join(f"{name}: {reason}" for name, reason in failures.items()))
     return [_result(workspace, read_study(workspace, name), None) for name in names]
+
+
+@contextmanager
+def _keeping_results(workspace: Workspace, names: list[str]) -> Iterator[None]:
+    """If MLflow refuses a run, its error carries the results that Optuna has of these studies."""
+    from study.search.store import find_study
+    from study.tracking.failures import Refused
+
+    try:
+        yield
+    except Refused as refusal:
+        records = (find_study(workspace, name) for name in names)
+        refusal.results = [_result(workspace, record, None) for record in records if record and record.result]
+        raise
 
 
 def _result(workspace: Workspace, record: StudyRecord, distances: bytes | None) -> Result:
@@ -78,16 +97,17 @@ def _result(workspace: Workspace, record: StudyRecord, distances: bytes | None) 
     from study.results.summaries import sweep_summary
 
     assert record.result
-    fetch = partial(bytes, distances) if distances else partial(_stored_distances, workspace, record)
-    return Result(sweep_summary(record), record.result, fetch)
+    return Result(sweep_summary(record), record.result, partial(_winners_file, workspace, record, distances))
 
 
-def _stored_distances(workspace: Workspace, record: StudyRecord) -> bytes:
+def _winners_file(workspace: Workspace, record: StudyRecord, distances: bytes | None, name: str) -> bytes:
     from study.tracking.records import DISTANCES_FILE
     from study.tracking.tracker import Tracker
 
     assert record.best
-    return Tracker(workspace.of(record.name)).fetch(str(record.best.run_id), DISTANCES_FILE)
+    if name == DISTANCES_FILE and distances:
+        return distances
+    return Tracker(workspace.of(record.name)).fetch(str(record.best.run_id), name)
 
 
 def compare(
@@ -97,9 +117,9 @@ def compare(
 
     `export` is a folder for its tables and figures.
     """
-    from study.workflows.sweep import Observer
+    from study.workflows.progress import default_observer
 
-    return observed_compare(config, overrides, workspace, export, Observer())
+    return observed_compare(config, overrides, workspace, export, default_observer())
 
 
 def observed_compare(
@@ -133,7 +153,11 @@ def run(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> 
 
     checked = read_config(config, overrides)
     done = run.run(checked, workspace_for(workspace, checked))
-    return Result(run_summary(done.scorecard, done.run_id), done.scorecard, partial(bytes, done.distances))
+    result = Result(run_summary(done.scorecard, done.run_id), done.scorecard, done.files.__getitem__)
+    if done.refusal:
+        done.refusal.results = [result]
+        raise done.refusal
+    return result
 
 
 def check(target: Source, *overrides: str) -> list[Promise]:

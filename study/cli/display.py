@@ -3,17 +3,15 @@
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.metrics.description import RATE, MetricDescription, far_of
 from study.names import study_arguments
 from study.results import phrases
 from study.workspace import DEFAULT
 
 if TYPE_CHECKING:
-    from study.evaluation.scorecard import Scorecard
     from study.results.result import Result
 
 
@@ -33,74 +31,33 @@ def percent(rate: float | None) -> str | None:
     return None if rate is None else f"{rate:.1%}"
 
 
-def _interval(score: dict[str, Any]) -> str:
-    return f"{phrases.percent(score['rate_low'])} to {phrases.percent(score['rate_high'])}"
-
-
-def _other_metrics(result: "Result") -> list[MetricDescription]:
-    return [metric for metric in result.scorecard.metrics if metric.in_tables and metric.name != RATE]
-
-
-def _shown(metrics: list[MetricDescription], score: dict[str, Any]) -> list[str | None]:
-    return [None if score[metric.name] is None else metric.show(score[metric.name]) for metric in metrics]
-
-
-def _label(card: "Scorecard", contender: str) -> str:
-    return card.label(contender) if contender in ("method", "start") else contender
-
-
-def _show_verification(card: "Scorecard") -> None:
-    """Each rate at a threshold stands beside the false accepts that it really got."""
-    from study.results.verification import verification_metrics  # `fsr --help` does without numpy
-
-    columns: list[tuple[str, str, Callable[[float], str]]] = []
-    for metric in verification_metrics(card):
-        columns.append((metric.heading, metric.name, metric.show))
-        if far_of(metric.name) in card.score:
-            columns.append(("at false accepts (%)", far_of(metric.name), phrases.small_percent))
-    if columns:
-        rows = (
-            [_label(card, name), *(show(card.scores[name][key]) for _, key, show in columns)]
-            for name in card.contenders
-        )
-        show_table(["", *(heading for heading, _, _ in columns)], rows)
-        print()
-
-
 def show_scores(result: "Result") -> None:
     """The table of contenders, with the findings around it."""
-    card, metrics, rows = result.scorecard, _other_metrics(result), []
+    from study.results.score_table import score_tables  # `fsr --help` does without numpy
+
+    card = result.scorecard
     findings = result.summary["findings"]
     print(*(finding["text"] for finding in findings if finding["topic"] == "scope"), end="\n\n")
-    for name in card.contenders:
-        score, found = card.scores[name], card.comparisons.get(name)
-        lead = f"{phrases.lead(found)}: {found['verdict']}" if found else ""
-        rows.append(
-            [_label(card, name), percent(score[RATE]), _interval(score), *_shown(metrics, score), lead]
-        )
-    headings = [metric.heading for metric in metrics]
-    show_table(["", "rate", "95% interval", *headings, f"{card.label('method')}'s lead"], rows)
-    print()
-    _show_verification(card)
+    for table in score_tables(card):
+        show_table(*table)
+        print()
     for finding in findings:
         if finding["topic"] not in ("answer", "scope") + (() if card.impostors else ("verification",)):
             print(f"{'Warning: ' if finding['is_warning'] else ''}{phrases.printable(finding['text'])}")
 
 
 def show_sweep(result: "Result", workspace: Path) -> None:
-    summary, metrics = result.summary, _other_metrics(result)
+    from study.results.score_table import score_cells, score_headings
+
+    summary, card = result.summary, result.scorecard
     best, counts = summary["best"], ", ".join(f"{n} {state}" for state, n in summary["trials"].items() if n)
     print(f"\n{summary['study']}: {counts}.\n{summary['answer']}")
     print(f"It had {best['validation_rate']:.1%} on validation, with")
     print("  " + " ".join(f"{key}={_cell(value)}" for key, value in best["params"].items()) + "\n")
     for section in ("method", "recognizer"):
         if len(ranked := summary[f"{section}s"]) > 1:
-            rows = [
-                [r["name"], percent(r[RATE]), _interval(r), *_shown(metrics, r), r["trials"]] for r in ranked
-            ]
-            show_table(
-                [section, "best on validation", "95% interval", *(m.heading for m in metrics), "trials"], rows
-            )
+            rows = [[r["name"], *score_cells(card, r), r["trials"]] for r in ranked]
+            show_table([section, "best on validation", *score_headings(card), "trials"], rows)
             print()
     show_scores(result)
     commands = [["ui"], ["report"], ["reproduce"], ["export", "--out", "model.fsr"]]

@@ -7,14 +7,12 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from study.results.phrases import counted
-from study.search.trial import Trial
-from study.workflows.sweep import Observer
+from study.workflows import progress
 
 LINE_EVERY = 5.0
 
 
-class ProgressBar(Observer):
+class ProgressBar(progress.Progress):
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
@@ -39,15 +37,8 @@ class ProgressBar(Observer):
     def say(self, text: str) -> None:
         self._console.print(text)
 
-    def advance(self, done: int, total: int, best: Trial | None) -> None:
-        text = f"best {best.value:.1%} (trial {best.number})" if best else "starting"
-        self._show(done, total, "trials", text)
-
-    def advance_studies(self, done: int, total: int, trials: int) -> None:
-        self._show(done, total, "studies", counted(trials, "trial"))
-
-    def _show(self, done: int, total: int, what: str, text: str) -> None:
-        self._bar.update(self._task, completed=done, total=total, description=f"{what}, {text}", visible=True)
+    def show(self, done: int, total: int, text: str) -> None:
+        self._bar.update(self._task, completed=done, total=total, description=text, visible=True)
         if self._bar.disable and (done == total or time.monotonic() > self._last_line + LINE_EVERY):
             self._last_line = time.monotonic()
-            self.say(f"{done}/{total} {what}, {text}")
+            self.say(f"{done}/{total} {text}")

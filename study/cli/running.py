@@ -2,7 +2,8 @@
 
 import sys
 import textwrap
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,6 +24,7 @@ from study.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from study.results.result import Result
     from study.workflows.plan import Plan
 
 app = typer.Typer()
@@ -47,23 +49,43 @@ def sweep(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: J
 def carry_out(plans: "list[Plan]", workspace: Path, as_json: bool) -> None:
     from study.cli.progress import ProgressBar
 
-    with redirect_stdout(sys.stderr), ProgressBar() as progress:
+    def show(results: "Sequence[Result]") -> None:
+        if as_json:
+            return print_json([one.summary for one in results] if len(results) > 1 else results[0].summary)
+        for result in results:
+            display.show_sweep(result, workspace)
+
+    with _despite_refusal(show), redirect_stdout(sys.stderr), ProgressBar() as progress:
         results = api.carry_out_all(plans, workspace, progress)
-    if as_json:
-        return print_json([one.summary for one in results] if len(results) > 1 else results[0].summary)
-    for result in results:
-        display.show_sweep(result, workspace)
+    show(results)
+
+
+@contextmanager
+def _despite_refusal(show: "Callable[[Sequence[Result]], None]") -> Iterator[None]:
+    """Scores that MLflow refuses to log are still shown, before the command fails."""
+    from study.tracking.failures import Refused
+
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.results:
+            show(refusal.results)
+        raise
 
 
 @app.command()
 def run(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
     """Score one configuration on all probes, beside its controls."""
     config, overrides = config_and_overrides(arguments)
-    with redirect_stdout(sys.stderr):
+    with _despite_refusal(lambda results: _show_run(results[0], as_json)), redirect_stdout(sys.stderr):
         result = api.run(config, *overrides, workspace=workspace)
-        summary = result.summary
-        for note in result.scorecard.notes:
-            print(note)
+    _show_run(result, as_json)
+
+
+def _show_run(result: "Result", as_json: bool) -> None:
+    summary = result.summary
+    for note in result.scorecard.notes:
+        print(note, file=sys.stderr)
     if as_json:
         return print_json(summary)
     print(summary["answer"])

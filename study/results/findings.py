@@ -1,6 +1,7 @@
 """What any scored candidate shows, in sentences."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from study.evaluation.scorecard import OWN, Scorecard
 from study.evaluation.statistics import FEWEST_PEOPLE
@@ -93,3 +94,9 @@ def tuned_warning(study: str, *, on_these_faces: bool) -> str:
         f"The study {study} chose these settings. {opening} includes the validation probes that chose them, "
         "and is flattered: quote the study's test rate."
     )
+
+
+def sheet_caption(config: dict[str, Any]) -> str:
+    """Probes from a real camera have no sharp original to show."""
+    rows = "From the top: what the camera gave, bicubic interpolation, the reconstruction"
+    return rows + ("." if config["data"].get("probes") else ", the truth.")

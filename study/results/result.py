@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from study.errors import InputError
+from study.errors import InputError, Stopped
 from study.evaluation.distances import read_distances
 from study.evaluation.scorecard import OWN, Scorecard
+from study.tracking.records import DISTANCES_FILE, TEST_SHEET_FILE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,10 +27,20 @@ class Result:
     summary: dict[str, Any]
     """What `--json` prints."""
     scorecard: Scorecard
-    _fetch_distances: Callable[[], bytes]
+    _fetch: Callable[[str], bytes]
+    """A file of its MLflow run, by name."""
 
     def __repr__(self) -> str:
         return "\n".join([self.summary["answer"], *(f"Warning: {text}" for text in self.summary["warnings"])])
+
+    def _repr_html_(self) -> str:
+        from study.results.in_html import result_html
+
+        try:
+            sheet = self._fetch(TEST_SHEET_FILE)
+        except (Stopped, KeyError):  # the scores are shown without it
+            sheet = b""
+        return result_html(self.scorecard, self.summary["findings"], sheet)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -59,4 +70,4 @@ class Result:
 
     @cached_property
     def _distances_file(self) -> bytes:
-        return self._fetch_distances()
+        return self._fetch(DISTANCES_FILE)

@@ -1,10 +1,16 @@
 """MLflow's failures: those that may pass, and those that repeating cannot mend."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from study.errors import Stopped, redact
 
 
 class Refused(Stopped):
     """MLflow will not do this, however often it is asked."""
+
+    results: Sequence[Any] = ()
+    """The `Result`s that the command had computed all the same."""
 
 
 class Unusable(Refused):

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from study.config.parameter_name import SEARCHABLE
@@ -17,6 +17,7 @@ from study.results.description import description
 from study.results.findings import run_findings, tuned_warning
 from study.search.store import find_study
 from study.tracking import records
+from study.tracking.failures import Refused
 from study.tracking.log_queue import LogQueue
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
@@ -25,9 +26,11 @@ from study.workspace import Workspace
 @dataclass(frozen=True)
 class SingleRun:
     scorecard: Scorecard
-    distances: bytes
+    files: dict[str, bytes]
     run_id: str | None
     """None if MLflow did not answer; a note then says so."""
+    refusal: Refused | None
+    """Why MLflow will never take the run. The caller raises it, once it has kept the scores."""
 
 
 def run(config: Config, workspace: Workspace) -> SingleRun:
@@ -38,7 +41,8 @@ def run(config: Config, workspace: Workspace) -> SingleRun:
     workspace.create()
     name = f"{config.name} (single runs)"  # apart from the study's trials, which see other probes
     run_ids: list[str] = []
-    with LogQueue(tracker) as queue:
+    with ExitStack() as logging:
+        queue = logging.enter_context(LogQueue(tracker))
         queue.send(lambda _: tracker.experiment(name))
         with executor_for(config, workspace.cache, brief=problem.is_brief) as executor:
             assessment = assess(problem, executor, contenders)
@@ -61,11 +65,14 @@ def run(config: Config, workspace: Workspace) -> SingleRun:
             files=files | ({records.OUTPUT_FILE: own.printed.encode()} if own.printed else {}),
             started=started,
         )
-        queue.send(lambda first: run_ids.append(tracker.put(name, record, is_new=first)))
-        notes = [] if queue.wait() else [f"This run is not logged. {queue.error}"]
-    return SingleRun(
-        replace(card, notes=card.notes + notes), files[records.DISTANCES_FILE], next(iter(run_ids), None)
-    )
+        notes, refusal = [], None
+        try:
+            with logging.pop_all():
+                queue.send(lambda first: run_ids.append(tracker.put(name, record, is_new=first)))
+                notes = [] if queue.wait() else [f"This run is not logged. {queue.error}"]
+        except Refused as error:
+            refusal = error
+    return SingleRun(replace(card, notes=card.notes + notes), files, next(iter(run_ids), None), refusal)
 
 
 def _flattery(problem: Problem, card: Scorecard, workspace: Workspace) -> list[str]:

@@ -19,12 +19,12 @@ from tests.user import INLINE, VEILED, fsr, trials_of
 
 PROGRAM = """
 import json, logging, os, sys
-import mlflow
+import mlflow, optuna
 from mlflow.store.artifact.artifact_repository_registry import get_registered_artifact_repositories
 import study
 
 def state():
-    levels = [logging.getLogger(name).level for name in ("mlflow", "alembic")]
+    levels = [logging.getLogger(name).level for name in ("mlflow", "alembic", "optuna")]
     kinds = {scheme: repr(kind) for scheme, kind in get_registered_artifact_repositories().items()}
     return [dict(os.environ), levels, kinds, mlflow.get_tracking_uri(), sys.getswitchinterval()]
 
@@ -83,8 +83,10 @@ def test_the_logging_process_does_not_run_a_study_py_in_the_current_folder(home,
 def test_an_artifact_store_that_cannot_be_used_fails_the_sweep_and_blocks_no_run(home):
     tracker = Tracker(Workspace.at())
     tracker.client.create_experiment("small", "s3://faces/fsr")
-    said = fsr("sweep", "small.yaml", VEILED, INLINE, "search.trials=3", code=1).stderr
-    assert "boto" in said and "s3://faces/fsr" in said
+    tracker.client.create_experiment("small (single runs)", "s3://faces/fsr")
+    for command in ("run", "sweep"):
+        done = fsr(command, "small.yaml", VEILED, INLINE, "search.trials=3", code=1)
+        assert "boto" in done.stderr and "s3://faces/fsr" in done.stderr and "95% interval" in done.stdout
     rates = {
         run.tags.get("fsr.trial"): run.metrics["validation_rate"] for run in tracker.find_runs("small", {})
     }
