@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: sweep test quick lint benchmark install
+.PHONY: sweep test quick lint networks benchmark install
 
 sweep: .venv/installed
 	.venv/bin/fsr sweep
@@ -16,6 +16,10 @@ lint: .venv/installed-test
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
+
+# The libraries and weights without which the tests of the examples and of a pretrained network skip.
+networks: .venv/installed-test-networks
+	-.venv/bin/hf download --quiet timm/resnet18.a1_in1k model.safetensors
 
 # make benchmark DATA=/faces ONLY="kernels empty"
 benchmark: .venv/installed-benchmark

@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import accuracy, kernels, sequences, sweeps, wide
+from benchmarks import accuracy, embedding, kernels, sequences, sweeps, wide
 
 
 def small_kernels() -> Iterator[str]:
@@ -28,6 +28,7 @@ def main() -> None:
         "workers": sweeps.workers,
         "many-workers": sweeps.many_workers,
         "components": lambda: wide.components(pie),
+        "embedding": embedding.against_a_bare_loop,
         "commands": wide.commands,
         "accuracy": lambda: accuracy.table(arguments.data),
     }

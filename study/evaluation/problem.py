@@ -28,6 +28,7 @@ MAX_BYTES = 1 << 35
 _TAKEN_NAMES = re.compile(
     r".*(_low|_high|_far|_threshold|seconds)|rank(_.*)?|source|person|condition|repeat|predicted|"
     r"impostor|accepted|number|state|value|name|reason|output|timeout|replaces|trials|best|run_id|early_rate"
+    r"|curves|epoch_.*"
 )
 """Fields that stand beside the metrics in results."""
 

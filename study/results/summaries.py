@@ -85,7 +85,7 @@ def study_row(name: str, record: StudyRecord | str) -> dict[str, Any]:
 
 
 def trial_summary(trial: Trial) -> dict[str, Any]:
-    fields = ("number", "state", "params", "value", "run_id", "metrics", "reason", "output")
+    fields = ("number", "state", "params", "value", "run_id", "metrics", "reason", "output", "curves")
     return {name: getattr(trial, name) for name in fields}
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 WINNER_LOGGED = "crowned"
 """The note that holds the number of the winner whose test results MLflow has."""
-_NOTES = ("reason", "output", "timeout")
+_NOTES = ("reason", "output", "timeout", "curves")
 """The fields of a trial that Optuna keeps beside its metrics."""
 
 

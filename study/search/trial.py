@@ -25,3 +25,5 @@ class Trial:
     """What the user's code printed, and the calls in it that led to a failure."""
     timeout: float | None = None
     """The `search.timeout` under which it ran out of time."""
+    curves: dict[str, list[float]] | None = None
+    """What a trained method reported, by name and epoch."""

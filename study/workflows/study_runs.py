@@ -71,6 +71,7 @@ class StudyRuns:
             metrics=metrics,
             tags=tags,
             sheet=sheet,
+            curves=trial.curves,
             params=trial.params | _chart_params(self._plan.axes, trial.params),
             files={records.OUTPUT_FILE: trial.output.encode()} if trial.output else None,
             status=STATUS[trial.state],
@@ -89,6 +90,7 @@ class StudyRuns:
             metrics=measured(assessment.scorecard.score, "test_") | nudged,
             tags=self._tags("winner")
             | {DESCRIPTION: description(study_findings(record), record.best.params)},
+            curves={},  # the run has them
             files=run.files | records.result_files(assessment, best_config(record)),
             finished=time.time(),  # MLflow shows the latest value of a metric
         )

@@ -20,6 +20,7 @@ from study.search.objective import TIME
 from study.search.proposer import window
 from study.search.trial import Trial
 from study.tracking.records import measured
+from study.workflows.fit_stopping import FitStopping
 from study.workflows.plan import Plan
 
 PRUNE_AFTER = 8
@@ -52,6 +53,7 @@ class TrialLoop:
         self._proposer = plan.proposer()
         self._early_rates: list[float] = []
         self._is_quick = False
+        self._stopping = FitStopping(plan, pipeline)
         self._located = [plan.located(trial.params) for trial in earlier]
         wanted = max(self._options.trials - len(earlier), 0)
         left = self._proposer.untried((one for one in self._located if one is not None), wanted + 1)
@@ -68,8 +70,10 @@ class TrialLoop:
                 if asked < len(earlier):
                     if (located := self._located[asked]) is not None:
                         self._proposer.enter(asked, located)
+                    self._stopping.ask(earlier[asked].params)
                     running.append(earlier[asked])
                 elif (params := self._proposer.ask(asked)) is not None:
+                    self._stopping.ask(params)
                     running.append(pending := PendingTrial(asked, params, self._prune_below()))
                     if len(running) <= ahead:
                         self._submit(pending, executor)
@@ -119,7 +123,7 @@ class TrialLoop:
             pending.work = EvaluationFailed(reason)
             pending.work.trace = trace
             return
-        step = self._pipeline.evaluate(candidate, prune_below=pending.prune_below)
+        step = self._pipeline.evaluate(self._stopping.limited(candidate), prune_below=pending.prune_below)
         pending.work = executor.submit(step, whole=self._is_quick)
 
     def _milliseconds(self, params: Params, evaluation: Evaluation) -> float:
@@ -142,17 +146,26 @@ class TrialLoop:
             ), None
         metrics = measured(evaluation.score()) | evaluation.times | {"early_rate": evaluation.early_rate}
         metrics[TIME.name] = self._milliseconds(params, evaluation)
-        times, output = (started, datetime.now()), evaluation.printed or None
-        if evaluation.is_pruned:
+        reason = self._stopping.verdict(params, evaluation)
+        if evaluation.is_pruned and not reason:
             reason = f"its rate on the first shards, {evaluation.early_rate:.1%}, was below the median"
-            return Trial(number, "pruned", params, *times, metrics, reason, output=output), evaluation.sheet
-        value = self._plan.objective.value(metrics)
-        return Trial(
-            number, "complete", params, *times, metrics, value=value, output=output
-        ), evaluation.sheet
+        trial = Trial(
+            number,
+            "pruned" if reason else "complete",
+            params,
+            started,
+            datetime.now(),
+            metrics,
+            reason,
+            value=None if reason else self._plan.objective.value(metrics),
+            output=evaluation.printed or None,
+            curves=evaluation.training.curves if evaluation.training else None,
+        )
+        return trial, evaluation.sheet
 
     def _tell(self, trial: Trial) -> None:
         self._proposer.tell(trial)
+        self._stopping.tell(trial)
         if trial.state == "complete":
             bisect.insort(self._early_rates, trial.metrics["early_rate"])
             uncached = (

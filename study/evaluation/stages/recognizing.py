@@ -5,7 +5,7 @@ import numpy as np
 from fsr_core.camera import Camera
 from study.components.base import Arrays
 from study.components.outputs import lent, read_only, real_array, state
-from study.evaluation.stages.channels import enlarged, shown_to
+from study.evaluation.stages.channels import FACES, camera_for, enlarged, shown_to
 from study.evaluation.stages.filming import first_frames, unit
 from study.evaluation.stages.reconstructing import Estimate
 from study.recognizers.base import Recognizer
@@ -41,7 +41,8 @@ def adapt(
 
 
 def enrol_through(recognizer: Recognizer, camera: Camera, gallery: Arrays) -> Arrays:
-    faces = shown_to(recognizer, as_stored(gallery).faces)
+    stored = as_stored(gallery).faces
+    faces, camera = shown_to(recognizer, stored), camera_for(recognizer, camera, stored.ndim > FACES)
     return state(recognizer.enrol_through(camera, faces, read_only(gallery["labels"])), "enrol_through")
 
 
