@@ -7,9 +7,9 @@ from math import ceil
 from study.metrics.description import MARGIN, PICTURE_QUALITY, RATE, MetricDescription
 from study.results.compared.cameras import camera_labels
 from study.results.compared.findings import ABOVE_BASELINE, BELOW_BEST
-from study.results.compared.outcomes import TIME
 from study.results.compared.table import ComparisonTable, Row
 from study.results.phrases import percent
+from study.search.objective import TIME
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ def main_grid(table: ComparisonTable) -> Grid:
         "rate (%)": _rate,
         "untuned": lambda cell: Entry(percent(cell["untuned"][RATE]) if cell["untuned"] else ""),
         quality.heading: lambda cell: _shown(quality.show, cell[quality.name]),
-        "ms": lambda cell: _shown(lambda ms: f"{ms:.{2 if ms < 1 else 1 if ms < 100 else 0}f}", cell[TIME]),
+        "ms": lambda cell: _shown(
+            lambda ms: f"{ms:.{2 if ms < 1 else 1 if ms < 100 else 0}f}", cell[TIME.name]
+        ),
     }
     legend = "Untuned: the rate of the same method and recogniser before tuning; ms: the time for one probe."
     caption = f"{table.said('scope', 'marks')} {legend} {table.said('controls')}".strip()

@@ -8,9 +8,9 @@ from statistics import fmean
 from dashboards.saved_views import View, view_of, view_tags
 from study.metrics.description import PICTURE_QUALITY, RATE
 from study.results.compared.cameras import camera_labels
-from study.results.compared.outcomes import TIME
 from study.results.compared.table import ComparisonTable, Row
 from study.results.description import description
+from study.search.objective import TIME
 from study.tracking.records import DESCRIPTION
 from study.tracking.tracker import LoggedRun, RunRecord, Tracker
 
@@ -62,7 +62,7 @@ def _row_run(table: ComparisonTable, method: str) -> RunRecord:
 
 
 def _figures(table: ComparisonTable, cell: Row) -> dict[str, float | None]:
-    names = [*(metric.name for metric in table.metrics), "rate_low", "rate_high", TIME]
+    names = [*(metric.name for metric in table.metrics), "rate_low", "rate_high", TIME.name]
     return {name: cell[name] for name in names} | {UNTUNED: cell["untuned"] and cell["untuned"][RATE]}
 
 
@@ -83,15 +83,17 @@ def views(runs: list[LoggedRun]) -> list[View]:
     logged = {name for run in runs for name in run.metrics}
     measures = {
         measure: [name for camera in cameras if (name := f"{measure}/{camera}") in logged]
-        for measure in (RATE, UNTUNED, PICTURE_QUALITY, TIME)
+        for measure in (RATE, UNTUNED, PICTURE_QUALITY, TIME.name)
     }
     charts = [{"type": "BAR", "metricKey": name} for name in measures[RATE]]
+    columns = [MEAN, *(name for names in measures.values() for name in names)]
     spec = {
         "name": "Methods by cameras",
         "mode": "TABLE",
         "sort": MEAN,
-        "metrics": [MEAN, *(name for names in measures.values() for name in names)],
+        "metrics": columns,
         "params": ["trials", "seeds"],
         "sections": [{"name": "Rate on the test probes", "columns": 3, "charts": charts}],
+        "state": {"columnWidths": {f"metrics.`{name}`": 50 + 7 * len(name) for name in columns}},
     }
     return [view_of("comparison", spec)]

@@ -95,6 +95,18 @@ def _is_method_parameter(key: str) -> bool:
     return key.startswith("method.") and key != "method.name"
 
 
+def _starts(base: Config, name: str) -> list[dict[str, Any]]:
+    """Every method gets each start's recogniser, so that none begins with better advice than the others."""
+    starts = []
+    for start in base.search.starts:
+        is_own = start.get("method.name", base.method["name"]) == name
+        kept = {
+            k: v for k, v in start.items() if k.startswith("recognizer.") or (is_own and k != "method.name")
+        }
+        starts += [kept] if kept and kept not in starts else []
+    return starts
+
+
 def _draft_for(draft: Draft, base: Config, method: dict[str, Any], files: dict[Path, Snapshot]) -> Draft:
     """The config with this method. `files` holds those read so far, so that each is in memory once."""
     name = method["name"]
@@ -103,7 +115,7 @@ def _draft_for(draft: Draft, base: Config, method: dict[str, Any], files: dict[P
         for key, entry in base.search.space.items()
         if key != "method.name" and (not _is_method_parameter(key) or _owns(base, name, key))
     }
-    search = (draft.tree.get("search") or {}) | {"space": space}
+    search = (draft.tree.get("search") or {}) | {"space": space, "starts": _starts(base, name)}
     section = (base.method if base.method["name"] == name else {}) | method
     own = replace(
         draft.apart({}),

@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import socket
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -65,11 +66,14 @@ def _open_postgres(url: str) -> optuna.storages.BaseStorage:
     options = {"connect_args": _CONNECTION, "pool_pre_ping": True}
     with storage_errors():
         try:
-            return optuna.storages.RDBStorage(_postgres_url(url, "+psycopg"), options)
+            storage = optuna.storages.RDBStorage(_postgres_url(url, "+psycopg"), options)
         except RuntimeError as error:  # Optuna's advice says whether the tables are older or newer
             raise Stopped(
                 redact(f"the storage's tables are from another version of Optuna. {error}")
             ) from None
+    # Left to the garbage collector, the connections of a hundred studies would use up the server's.
+    weakref.finalize(storage, storage.engine.dispose)
+    return storage
 
 
 def _postgres_url(url: str, driver: str = "") -> str:

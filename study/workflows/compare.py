@@ -49,7 +49,7 @@ def compare(
 def _check_budgets(plans: list[Plan], workspace: Workspace) -> None:
     for config in (plan.config for plan in plans):
         earlier = find_study(workspace, config.name)
-        if earlier and earlier.best and (count := len(earlier.trials)) > config.search.trials:
+        if earlier and earlier.counts["complete"] and (count := len(earlier.trials)) > config.search.trials:
             raise InputError(
                 f"the study {config.name} already has {count} trials, so the budgets would differ; "
                 f"set search.trials={count}, or add name=NEW to start another comparison"

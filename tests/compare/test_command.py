@@ -68,7 +68,7 @@ def test_cells_are_the_means_of_ordinary_paired_studies(copied):
         assert kim[name] == pytest.approx(fmean(cards[own].score[name] for own in kim["studies"]))
     untuned = (cards[own].scores[cards[own].untuned]["rate"] for own in kim["studies"])
     assert kim["untuned"]["rate"] == pytest.approx(fmean(untuned))
-    assert kim["rate_low"] < kim["rate"] <= kim["rate_high"]
+    assert kim["milliseconds"] > 0 and kim["rate_low"] < kim["rate"] <= kim["rate_high"]
     probes = {(card.config["seed"], tuple(card.probes["source"])) for card in cards.values()}
     assert len(probes) == len({sources for _, sources in probes}) == 2
     assert any("no mark is possible" in warning for warning in copied["warnings"])

@@ -49,6 +49,15 @@ def test_each_method_gets_its_own_settings_and_space_and_all_share_the_faces():
     assert bicubic.problem.splits.digest == kim.problem.splits.digest
 
 
+def test_every_method_gets_the_recognisers_of_the_starts_and_only_its_own_parameters():
+    starts = (
+        "search.starts=[{method.omega: 0.1, recognizer.dimension: 9}, {method: {name: tv, lambda: 0.01}}]"
+    )
+    kim, tv = plan_studies(read("compare.methods=[kim, tv]", "compare.seeds=1", starts)[1])
+    assert kim.config.search.starts == ({"method.omega": 0.1, "recognizer.dimension": 9},)
+    assert tv.config.search.starts == ({"recognizer.dimension": 9}, {"method.lambda": 0.01})
+
+
 def test_a_long_name_is_cut_and_stays_distinct():
     _, configs = read(f"name={'x' * 195}", "compare.methods=[kim, tv]")
     assert len({config.name for config in configs}) == 6

@@ -1,6 +1,7 @@
 """PostgreSQL and an MLflow server in place of the workspace's own stores."""
 
 import base64
+import gc
 import http.client
 import os
 import random
@@ -20,6 +21,7 @@ import requests
 
 import study
 from study.search.backends import open_storage, sole_driver
+from study.search.store import find_study
 from study.tracking.tracker import Tracker
 from study.workspace import Workspace
 from tests.user import (
@@ -227,6 +229,18 @@ def test_a_study_on_servers_is_locked_and_resumed_from_any_workspace(home, postg
         assert_logged_once("shared", "elsewhere")
     assert password not in refusal + done.stdout + done.stderr
     assert not files_holding(password, home, mlflow_server.folder)
+
+
+def test_reading_studies_leaves_no_connection_open(home, postgres):
+    gc.disable()
+    try:
+        for number in range(8):
+            find_study(Workspace(home, postgres), f"absent-{number}")
+        with psycopg.connect(postgres) as own:
+            query = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+            assert own.execute(query).fetchone()[0] <= 3  # its own, and those that are just closing
+    finally:
+        gc.enable()
 
 
 def test_a_wrong_password_is_told_without_showing_it(home, postgres):

@@ -11,8 +11,9 @@ import numpy as np
 from study.evaluation.multiplicity import all_pairs
 from study.evaluation.statistics import LEVEL, compare, interval
 from study.metrics.description import RATE, MetricDescription
-from study.results.compared.outcomes import TIME, Outcome, Scored
+from study.results.compared.outcomes import Outcome, Scored
 from study.results.findings import BASELINE
+from study.search.objective import TIME
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Cell:
             "is_control": not self.outcomes,
             "trials": max((one.trials for one in self.outcomes), default=0),
             **self.score,
-            TIME: min(times, default=None),  # other work on the machine can only add to it
+            TIME.name: min(times, default=None),  # other work on the machine can only add to it
             "untuned": self.untuned,
             "rates": [one.score[RATE] for one in self.scored],
             "studies": [one.study for one in self.scored],

@@ -8,11 +8,13 @@ from typing import Any
 from study.config.design import Design
 from study.evaluation.controls import controls
 from study.evaluation.statistics import LEVEL
+from study.metrics.description import RATE
 from study.results.compared.cameras import camera_labels, described, varying
 from study.results.compared.cells import Cell
 from study.results.compared.outcomes import Outcome
 from study.results.findings import BASELINE, Finding
 from study.results.phrases import counted, listed, with_interval
+from study.search.objective import Objective
 
 ABOVE_BASELINE, BELOW_BEST = "∗", "†"
 
@@ -71,12 +73,24 @@ def _scope(design: Design, columns: list[list[Cell]], outcomes: list[Outcome]) -
     recognizers = listed(sorted({one.recognizer for one in outcomes}), "or")
     shared = [key for key in ("scale", "psf_sigma", "noise", "frames") if key not in varying(design.cameras)]
     return (
-        f"Each method was tuned on validation probes with {budget}, for each camera and seed, and its winner "
-        f"scored on test probes of {counted(people, 'person', 'people')}. Figures are means over "
-        f"{counted(len(design.seeds), 'seed')}, and intervals are 95% over people. "
+        f"Each method was tuned{_aim(outcomes[0].objective)} on validation probes with {budget}, for each "
+        f"camera and seed, and its winner scored on test probes of {counted(people, 'person', 'people')}. "
+        f"Figures are means over {counted(len(design.seeds), 'seed')}, and intervals are 95% over people. "
         f"Recogniser: {recognizers}; prior from {outcomes[0].prior}"
         f"{'; ' if shared else ''}{described(design.cameras[0], shared)}."
     )
+
+
+def _aim(objective: Objective) -> str:
+    """Empty for the rate alone."""
+    if objective.names == [RATE] and not objective.constraints:
+        return ""
+    bounds = [
+        f"{name} at {'least' if end == 'min' else 'most'} {x:g}"
+        for name, own in objective.constraints.items()
+        for end, x in own.items()
+    ]
+    return f" for {objective.names[0]}" + (f" ({listed(bounds)})" if bounds else "")
 
 
 def _marks(columns: list[list[Cell]]) -> Iterator[Finding]:

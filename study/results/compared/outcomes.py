@@ -9,9 +9,8 @@ from study.evaluation.controls import controls
 from study.evaluation.scorecard import OWN
 from study.metrics.description import MARGIN, RATE, MetricDescription
 from study.results.findings import PRIORS, Finding, caveats
+from study.search.objective import TIME, Objective
 from study.search.record import StudyRecord
-
-TIME = "milliseconds"
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class Outcome:
     milliseconds: float | None
     trials: int
     failed_trials: int
+    objective: Objective
     controls: dict[str, Scored]
     metrics: list[MetricDescription]
     caveats: list[Finding]
@@ -61,9 +61,10 @@ def outcome_of(record: StudyRecord) -> Outcome:
         winner=scored(OWN, best.metrics),
         params=best.params,
         untuned=card.scores.get(card.untuned or ""),
-        milliseconds=best.metrics.get(TIME),
+        milliseconds=best.metrics.get(TIME.name),
         trials=len(record.trials),
         failed_trials=record.counts["failed"],
+        objective=record.objective,
         controls={name: scored(name, card.validation[name]) for name in controls() if name in card.ranks},
         metrics=card.metrics,
         caveats=list(caveats(card, "test probe")),
