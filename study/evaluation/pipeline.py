@@ -54,6 +54,7 @@ class Pipeline:
         settings = int(np.clip(MEMORY // (4 * faces * np.prod(self._camera.shape)), 2, MOST_SETTINGS))
         self._keep_fits = settings * len(probes.splits)
         self._keep_shards = settings * len(probes.shards + probes.impostor_shards)
+        self._most_pieces = 1
         # One step object for each, so that its key is worked out once and not in every trial.
         self._capture, self._truth = cache(self._new_capture), cache(self._new_truth)
         self._fitted_metrics, self._reference_rows = cache(self._new_fitted_metrics), cache(self._new_rows)
@@ -67,10 +68,12 @@ class Pipeline:
         with_distances: bool = False,
         prune_below: float | None = None,
         validated: Validated = None,
+        pieces: int = 1,
     ) -> Step:
         """Gives an Evaluation. Below `prune_below` on the first shards, the others are skipped.
 
-        `with_distances` also makes the figures of the whole set exact, and gives them intervals.
+        `with_distances` also makes the figures of the whole set exact, and gives them intervals. `pieces` is
+        the number of tasks over which the method's work on each shard is spread; no result depends on it.
         """
         probes, hopeless, results, matched = self.probes, None, list[Step](), list[Step]()
         method, limits, report, stopped = candidate.method, candidate.limits, None, None
@@ -79,12 +82,16 @@ class Pipeline:
             report, stopped = Step(training.report, trained), Step(training.is_stopped, trained, local=True)
         for split in probes.splits:
             prior, enrolled = self.fitting.prior(method, split, limits), self.enrolled(candidate, split)
-            for shard in split.shards:
+            is_spread = pieces > 1 and prune_below is None and not limits
+            estimates = (
+                self._spread(method, prior, split, pieces)
+                if is_spread
+                else [self._reconstruct(method, prior, shard) for shard in split.shards]
+            )
+            for shard, estimate in zip(split.shards, estimates, strict=True):
                 if (prune_below is not None or limits) and len(results) == probes.early:
                     hopeless = Step(evaluation.is_hopeless, prune_below or 0, [*results], stopped, local=True)
-                made = (
-                    self._reconstruct(candidate.method, prior, shard) if view is View.RECONSTRUCTED else None
-                )
+                made = estimate if view is View.RECONSTRUCTED else None
                 answered = self.answered(candidate, enrolled, shard, made, view)
                 values, shown = self.measured(answered, split, view), probes.shown[: 0 if results else None]
                 arguments = answered, values, made, shown, with_distances
@@ -191,22 +198,46 @@ class Pipeline:
         return Step(measuring.measure, self._probe_metrics, fitted, answered, local=True, stage="measure")
 
     def _reconstruct(self, method: Method, prior: Step, shard: Shard, *, is_gallery: bool = False) -> Step:
+        if is_gallery:
+            return self._made(method, prior, shard, ("enrol", "enrol"), local=False)
+        return self._made(method, prior, shard, ("prepare", "reconstruct"), local=True)
+
+    def _made(
+        self,
+        method: Method,
+        prior: Step,
+        shard: Shard,
+        stages: tuple[str | None, ...],
+        *,
+        local: bool,
+        unless: Step | None = None,
+    ) -> Step:
+        """`stages` get the time of `prepare` and of `reconstruct`."""
         prepared = seen = self.seen(shard)
         if type(method).prepare is not Method.prepare:
             arguments = method.at("prepare"), prior, seen, self._camera
-            stage = "enrol" if is_gallery else "prepare"
-            prepared = Step(reconstructing.prepare, *arguments, keep=self._keep_shards, stage=stage)
-        stage = "enrol" if is_gallery else "reconstruct"
-        return Step(
-            reconstructing.reconstruct,
-            method,
-            prior,
-            prepared,
-            seen,
-            self._camera,
-            local=not is_gallery,
-            stage=stage,
-        )
+            keep = 0 if unless else self._keep_shards * self._most_pieces
+            prepared = Step(reconstructing.prepare, *arguments, keep=keep, local=not keep, stage=stages[0])
+        made = method, prior, prepared, seen, self._camera
+        return Step(reconstructing.reconstruct, *made, local=local, stage=stages[1], unless=unless)
+
+    def _spread(self, method: Method, prior: Step, split: ShardedSplit, count: int) -> list[Step]:
+        """Each shard's Estimate from `count` tasks; from one, if two people show that it changes a bit."""
+        self._most_pieces = max(self._most_pieces, count + 1)
+        together, *apart = (self._made(method, prior, some, (None, None), local=False) for some in split.pair)
+        is_exact, stages = Step(reconstructing.is_same_apart, together, apart), ("prepare", "reconstruct")
+        return [
+            Step(
+                reconstructing.joined,
+                [
+                    self._made(method, prior, piece, stages, local=False)
+                    for piece in split.pieces(place, count)
+                ],
+                self._made(method, prior, shard, stages, local=True, unless=is_exact),
+                local=True,
+            )
+            for place, shard in enumerate(split.shards)
+        ]
 
     def _as_filmed(self, recognizer: Recognizer, shard: Shard) -> Step:
         return Step(

@@ -1,7 +1,7 @@
 """Splits cut into shards of people, as the arrays that workers are given."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -73,11 +73,26 @@ class ShardedSplit:
         self.training = self.gallery if split.prior is split.gallery else sharder.stills(split.prior)
         self.shards = sharder.shards(split.probes, split.repeat, least, recorded=self._is_recorded)
         self.impostor_shards = sharder.shards(split.impostors, split.repeat, recorded=self._is_recorded)
+        self.pieces = cache(self._new_pieces)
+        """The shard at a place, as up to `count` runs of whole people in its own order."""
 
     @cached_property
     def gallery_shards(self) -> list[Shard]:
         """For recognisers that train on what the camera makes of the gallery."""
         return self._sharder.shards(self.split.gallery, self.split.repeat)
+
+    def _new_pieces(self, place: int, count: int) -> list[Shard]:
+        shard = self.shards[place]
+        people = np.array_split(np.unique(shard.labels), count)
+        return [self.shard_of(shard.samples[np.isin(shard.labels, some)]) for some in people if len(some)]
+
+    @cached_property
+    def pair(self) -> list[Shard]:
+        """Two people's probes together, and then each one's alone."""
+        probes = self.split.probes
+        people = probes.faces.labels[probes.numbers]
+        apart = [probes.numbers[people == person] for person in np.unique(people)[:2]]
+        return list(map(self.shard_of, [np.concatenate(apart), *apart]))
 
     def shard_of(self, numbers: np.ndarray) -> Shard:
         """Any of the split's probes."""

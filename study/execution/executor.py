@@ -37,6 +37,11 @@ class Executor(ABC):
         self._used: defaultdict[object, set[str]] = defaultdict(set)
         """The keys of the kept steps and shared arrays that each job has needed."""
 
+    @property
+    def cores(self) -> int | None:
+        """Those of all workers; None if tasks run in this process, as they are submitted."""
+        return None
+
     def submit(self, step: Step, *, whole: bool = False) -> Submission:
         """Start `step` and all that it needs. With `whole`, all that is not cached runs as one task."""
         submission = Submission(step, whole)
@@ -157,7 +162,7 @@ class Executor(ABC):
         """The handle, and another that can cancel the task but does not hold its result."""
 
     @abstractmethod
-    def _put(self, value: Done) -> Any: ...
+    def _put(self, value: Done | EvaluationFailed) -> Any: ...
 
     @abstractmethod
     def _call(self, task: Task, inputs: list[Any]) -> Any: ...

@@ -26,7 +26,7 @@ class InlineExecutor(Executor):
         self._timeout, self._scratch = timeout, Path(tempfile.mkdtemp(prefix="fsr-"))
         weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
 
-    def _put(self, value: Done) -> Any:
+    def _put(self, value: Done | EvaluationFailed) -> Any:
         return value
 
     def _call(self, task: Task, inputs: list[Any]) -> Any:

@@ -1,9 +1,11 @@
 """Tasks on Ray's workers."""
 
 import faulthandler
+import pickle
 import signal
+import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,16 +26,17 @@ GRACE = 3
 """Seconds past the time limit after which a worker that is stuck in native code is ended."""
 
 
-def run_task(task: Task, timeout: float, *inputs: Any) -> Done | EvaluationFailed:
+def run_task(task: bytes, timeout: float, *inputs: Any) -> Done | EvaluationFailed:
+    """`task` is pickled, which the standard library does faster than Ray."""
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])  # the daemons of fsr's own Ray block it
     faulthandler.dump_traceback_later(timeout + GRACE, exit=True, file=2)
     try:
-        return task.run(timeout, _scratch(), *inputs)
+        return pickle.loads(task).run(timeout, _scratch(), *inputs)
     finally:
         faulthandler.cancel_dump_traceback_later()
 
 
-def run_with_receipt(task: Task, timeout: float, *inputs: Any) -> tuple[Done | EvaluationFailed, None]:
+def run_with_receipt(task: bytes, timeout: float, *inputs: Any) -> tuple[Done | EvaluationFailed, None]:
     return run_task(task, timeout, *inputs), None
 
 
@@ -53,6 +56,12 @@ class RayExecutor(Executor):
         super().__init__(disk)
         self._timeout = timeout
         self._remote = cache(self._new_remote)
+        self._cores_at = lru_cache(maxsize=1)(lambda _: int(sum(node.get("CPU", 0) for node in _nodes())))
+
+    @property
+    def cores(self) -> int:
+        """Asked again every few seconds, since nodes come and go."""
+        return self._cores_at(time.monotonic() // 5)
 
     def require(self, demand: Resources, who: str = "a part") -> None:
         """Raises InputError if no node can meet the demand. An autoscaler decides that itself, later."""
@@ -71,17 +80,19 @@ class RayExecutor(Executor):
         options |= {"max_calls": 1 if has_choice else 0, "max_retries": RETRIES, "enable_task_events": False}
         return ray.remote(**options)(function)
 
-    def _put(self, value: Done) -> Any:
+    def _put(self, value: Done | EvaluationFailed) -> Any:
         try:
             return ray.put(value)
         except exceptions.RayError as error:
             raise _stopped(error) from error
 
     def _call(self, task: Task, inputs: list[Any]) -> Any:
-        return self._remote(run_task, task.resources, 1).remote(task, self._timeout, *inputs)
+        return self._remote(run_task, task.resources, 1).remote(pickle.dumps(task), self._timeout, *inputs)
 
     def _call_passing(self, task: Task, inputs: list[Any]) -> tuple[Any, Any]:
-        return self._remote(run_with_receipt, task.resources, 2).remote(task, self._timeout, *inputs)
+        return self._remote(run_with_receipt, task.resources, 2).remote(
+            pickle.dumps(task), self._timeout, *inputs
+        )
 
     def _get(self, handle: Any) -> Done | EvaluationFailed:
         try:

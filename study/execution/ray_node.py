@@ -82,6 +82,7 @@ def node_process(settings: NodeSettings, launcher: Sequence[str] = ()) -> Iterat
 
 def has_reported(node: subprocess.Popen[str]) -> bool:
     """Whether the node has said anything, as it does once it has started or failed."""
+    assert node.stdout
     return bool(select.select([node.stdout], [], [], 0)[0])
 
 

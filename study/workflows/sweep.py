@@ -128,7 +128,7 @@ class SweepRun:
         return self._compute.enter_context(
             self._shared.executor(config, cache)
             if self._shared
-            else executor_for(config, cache, brief=self._is_brief)
+            else executor_for(config, cache, brief=self._is_brief, head_start=self._plan.problem.is_brief)
         )
 
     def record(self) -> StudyRecord:

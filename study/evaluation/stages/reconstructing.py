@@ -1,6 +1,6 @@
 """A method's stages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,3 +58,17 @@ def reconstruct(method: Method, prior: Arrays, prepared: Arrays, seen: Arrays, c
     if is_color != method.takes_color:
         faces = with_chroma(faces, frames[:, 0]) if is_color else luma(faces)
     return Estimate(faces.clip(0, 1), features)
+
+
+def joined(pieces: list[Estimate], whole: Estimate | None = None) -> Estimate:
+    """The pieces of a shard as one, unless the `whole` had to be made after all."""
+    if whole:
+        return whole
+    features = [piece.features for piece in pieces if piece.features]
+    together = features and replace(features[0], features=np.concatenate([one.features for one in features]))
+    return Estimate(np.concatenate([piece.faces for piece in pieces]), together or None)
+
+
+def is_same_apart(together: Estimate, apart: list[Estimate]) -> bool:
+    """Whether a method gives the same bits for faces in one batch and in several."""
+    return np.array_equal(together.faces, joined(apart).faces)
