@@ -42,6 +42,9 @@ class Executor(ABC):
         """Those of all workers; None if tasks run in this process, as they are submitted."""
         return None
 
+    def join(self) -> None:  # noqa: B027
+        """Wait until the workers that are starting can be given tasks."""
+
     def submit(self, step: Step, *, whole: bool = False) -> Submission:
         """Start `step` and all that it needs. With `whole`, all that is not cached runs as one task."""
         submission = Submission(step, whole)

@@ -36,14 +36,17 @@ class HeadStartExecutor(InlineExecutor):
     def cores(self) -> int | None:
         return self._remote.cores if self._remote else None
 
+    def join(self) -> None:
+        self._remote = self._remote or self._connect()
+
     def submit(self, step: Step, *, whole: bool = False) -> Submission:
         if not self._remote and self._is_ready():  # between two trials, since connecting takes a second
-            self._remote = self._connect()
+            self.join()
         return super().submit(step, whole=whole)
 
     def _executor_for(self, task: Task) -> Executor | None:
-        if not self._remote and task.has_user_code:
-            self._remote = self._connect()
+        if task.has_user_code:
+            self.join()
         return self._remote
 
     def _there(self, remote: Executor, inputs: list[Any]) -> list[Any]:
