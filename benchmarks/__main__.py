@@ -24,10 +24,13 @@ def main() -> None:
     benchmarks: dict[str, Callable[[], Iterator[str]]] = {
         "kernels": small_kernels,
         "pie-kim": lambda: sweeps.pie_kim(f"data.path={pie}"),
+        "fixed-costs": lambda: sweeps.fixed_costs(f"data.path={pie}"),
         "empty": sweeps.empty,
         "workers": sweeps.workers,
         "many-workers": sweeps.many_workers,
-        "components": lambda: wide.components(pie),
+        "components": wide.components,
+        "crowds": wide.crowds,
+        "recognizers": lambda: wide.recognizer_sweeps(f"data.path={pie}"),
         "embedding": embedding.against_a_bare_loop,
         "commands": wide.commands,
         "accuracy": lambda: accuracy.table(arguments.data),
@@ -44,7 +47,8 @@ def main() -> None:
     print(f"{sweeps.CORES} cores, {platform.platform()}, Python {platform.python_version()}")
     for name in arguments.names or benchmarks:
         print(f"\n{name}")
-        for line in ["skipped: give --data"] if name == "pie-kim" and not pie else benchmarks[name]():
+        is_skipped = name in ("pie-kim", "fixed-costs", "recognizers") and not pie
+        for line in ["skipped: give --data"] if is_skipped else benchmarks[name]():
             print(f"  {line}", flush=True)
 
 

@@ -30,7 +30,7 @@ from study.workflows.plan import Plan
 from study.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
-TRIALS, ROUNDS, CORES = 200, 3, worker_count(ComputeOptions())
+TRIALS, ROUNDS, CORES = 200, 2, worker_count(ComputeOptions())
 IDLE = ["orl", "method.name=idle:Idle", f"method_folder={ROOT / 'benchmarks'}", "recognizer.name=eigenfaces"]
 IDLE += ["data.subjects=8", "data.size=8", "camera.scale=2"]
 
@@ -41,6 +41,10 @@ class Sweep:
     trials: list[Trial]
     logged: float
     """Seconds from the first trial's end to the command's, by which all is in MLflow."""
+
+    @property
+    def first_trial(self) -> float:
+        return self.command.seconds - self.logged
 
 
 def ours(*arguments: str) -> Sweep:
@@ -92,8 +96,21 @@ def pie_kim(data: str) -> Iterator[str]:
     arithmetic, writes = _unavoidable(data, own.trials)
     limit = (arithmetic + writes) / CORES
     yield f"Limit: {arithmetic:.1f} s of arithmetic and {writes:.1f} s of MLflow's writes,"
-    yield f"  or {limit:.1f} s on {CORES} cores; the sweep takes {seconds / limit:.1f}× that,"
-    yield f"  and ends its first trial after {own.command.seconds - own.logged:.1f} s"
+    yield f"  or {limit:.1f} s on {CORES} cores; the sweep takes {seconds / limit:.1f}× that"
+
+
+def fixed_costs(data: str, rounds: int = 3) -> Iterator[str]:
+    """What Ray adds to a short sweep, and how soon the first trial ends."""
+    sweep = ["pie-kim", data, f"search.trials={TRIALS}"]
+    imports = [sys.executable, "-c", "import ray, optuna, mlflow"]
+    turns = [(ours(*sweep), ours(*sweep, "compute.address=inline"), timed(*imports)) for _ in range(rounds)]
+    assert all([t.value for t in a.trials] == [t.value for t in b.trials] for a, b, _ in turns)
+    on_ray, inline, first, imported = np.median(
+        [(a.command.seconds, b.command.seconds, a.first_trial, c.seconds) for a, b, c in turns], axis=0
+    )
+    yield f"{TRIALS} trials: on Ray {on_ray:.1f} s, inline {inline:.1f} s, so {inline / on_ray:.2f}×"
+    yield f"The first trial ends after {first:.1f} s; importing ray, optuna and mlflow takes {imported:.1f} s,"
+    yield f"  so {first / imported:.2f}× that"
 
 
 def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:
@@ -124,10 +141,11 @@ def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:
 
 
 def empty(trials: int = 1000) -> Iterator[str]:
-    rounds = [(ours(*IDLE, f"search.trials={trials}"), stock("empty", trials)) for _ in range(2)]
-    own, peer = median(a.command.seconds for a, _ in rounds), median(b["seconds"] for _, b in rounds)
+    sweep = [*IDLE, f"search.trials={trials}"]
+    before, tune, after = ours(*sweep), stock("empty", trials), ours(*sweep)
+    own, peer = (before.command.seconds + after.command.seconds) / 2, tune["seconds"]
     yield f"{trials} empty trials: fsr {own:.1f} s, Tune {peer:.1f} s, so {peer / own:.1f}×"
-    own, peer = median(a.logged for a, _ in rounds), median(b["seconds"] - b["ends"][0] for _, b in rounds)
+    own, peer = (before.logged + after.logged) / 2, tune["seconds"] - tune["ends"][0]
     yield f"  after trial 0: {trials / own:.1f} against {trials / peer:.1f} a second, so {peer / own:.1f}×"
 
 
