@@ -178,5 +178,9 @@ def test_pins_are_the_recorded_versions_with_all_that_they_need_and_never_fsr():
     )
     lines = [line for line in requirements(pins).splitlines() if not line.startswith("#")]
     assert all(re.fullmatch(r"[a-z0-9-]+==[\w.!]+", line) for line in lines) and "optuna==5.0.0" in lines
-    assert {"pluggy", "colorlog"} <= pins.packages.keys() and "fsr" not in pins.packages | pins.unpublished
+    assert {
+        "pluggy",
+        "colorlog",
+        "greenlet",
+    } <= pins.packages.keys() and "fsr" not in pins.packages | pins.unpublished
     assert notes[0].startswith("optuna is pinned at 5.0.0")

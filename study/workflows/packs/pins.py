@@ -1,10 +1,13 @@
 """The exact packages that a study was computed with, as pip takes them."""
 
+import tomllib
 from importlib import metadata
+from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+import study
 from study.versions import versions
 from study.workflows.packs.archive import Pins
 
@@ -19,7 +22,7 @@ def pins_of(recorded: dict[str, str]) -> tuple[Pins, list[str]]:
     """
     then = {str(canonicalize_name(name)): version for name, version in recorded.items()}
     python, own = (then.pop(name, versions()[name]) for name in ("python", OWN))
-    installed = _with_dependencies([OWN, *then])
+    installed = _with_dependencies([*_own_needs(), *then])
     installed.pop(OWN, None)
     now = {name: found.version for name, found in installed.items()}
     wanted = {name: version.partition("+")[0] for name, version in sorted((now | then).items())}
@@ -46,19 +49,33 @@ def requirements(pins: Pins) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _with_dependencies(names: list[str]) -> dict[str, metadata.Distribution]:
+def _own_needs() -> list[str]:
+    """A checkout may need more than it did when it was installed."""
+    checkout = Path(study.__file__).parents[1] / "pyproject.toml"
+    project = tomllib.loads(checkout.read_text("utf-8")).get("project", {}) if checkout.exists() else {}
+    return project["dependencies"] if project.get("name") == OWN else [OWN]
+
+
+def _with_dependencies(needs: list[str]) -> dict[str, metadata.Distribution]:
     found: dict[str, metadata.Distribution] = {}
-    waiting, seen = [(name, "") for name in names], set()
+    waiting, seen = _applying(needs, ""), set()
     while waiting:
         name, extra = wanted = waiting.pop()
-        if wanted in seen or not (package := next(iter(metadata.distributions(name=name)), None)):
-            continue
-        seen.add(wanted)
-        found[name] = package
-        for need in map(Requirement, package.requires or ()):
-            if not need.marker or need.marker.evaluate({"extra": extra}):
-                waiting += [(canonicalize_name(need.name), one) for one in ("", *need.extras)]
+        if wanted not in seen and (package := next(iter(metadata.distributions(name=name)), None)):
+            seen.add(wanted)
+            found[name] = package
+            waiting += _applying(package.requires or [], extra)
     return found
+
+
+def _applying(needs: list[str], extra: str) -> list[tuple[str, str]]:
+    """The packages that are needed on this platform, each plain and with each extra that is asked of it."""
+    return [
+        (canonicalize_name(need.name), one)
+        for need in map(Requirement, needs)
+        if not need.marker or need.marker.evaluate({"extra": extra})
+        for one in ("", *need.extras)
+    ]
 
 
 def _is_unpublished(package: metadata.Distribution) -> bool:
