@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import accuracy, embedding, kernels, sequences, sweeps, wide
+from benchmarks import accuracy, embedding, kernels, search, sequences, sweeps, wide
 
 
 def small_kernels() -> Iterator[str]:
@@ -31,12 +31,16 @@ def main() -> None:
         "components": wide.components,
         "crowds": wide.crowds,
         "recognizers": lambda: wide.recognizer_sweeps(f"data.path={pie}"),
+        "uneven": sweeps.uneven_trials,
+        "search": lambda: search.searches(arguments.data, arguments.figure),
+        "window": search.windows,
         "embedding": embedding.against_a_bare_loop,
         "commands": wide.commands,
         "accuracy": lambda: accuracy.table(arguments.data),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the real face sets; pie-kim needs its pie-frontal")
+    parser.add_argument("--figure", type=Path, default=Path("search.png"), help="where search draws")
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; by default all"
     )

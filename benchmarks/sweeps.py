@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from benchmarks.timing import FSR, Timed, timed
 from study.config.reading import read_config
 from study.config.schema import ComputeOptions
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.shards import MIN_SHARDS
 from study.execution.inline import InlineExecutor
 from study.execution.ray_session import worker_count
 from study.search.store import read_study
@@ -158,15 +158,30 @@ def workers() -> Iterator[str]:
     yield f"  after the first trial: {one.logged / two.logged:.2f}×"
 
 
-def many_workers(count: int = 32, sleep: float = 1.0) -> Iterator[str]:
-    settings = [f"compute.workers={count}", f"method.sleep={sleep}", f"search.concurrency={count // 2}"]
-    trials = ours(*IDLE, *settings, "search.trials=480").trials
+def many_workers(count: int = 32, sleep: float = 1.0, trials: int = 480) -> Iterator[str]:
+    yield f"{count} workers, {sleep:g} s a shard, concurrency {count // 2}"
+    yield from _busy(count, trials, f"method.sleep={sleep}", f"search.concurrency={count // 2}")
 
-    def busy(counted: list[Trial], since: datetime) -> float:
-        slept = sum(trial.metrics["reconstruct_seconds"] for trial in counted)
-        return slept / (counted[-1].finished - since).total_seconds() / count
 
-    half = len(trials) // 2
-    overall, later = busy(trials, trials[0].started), busy(trials[half:], trials[half - 1].finished)
-    yield f"{count} workers, {sleep:g} s a shard: {overall:.1%} busy from first ask to last tell"
-    yield f"  in the second half, when all have started: {later:.1%}"
+def uneven_trials(count: int = 24, sleep: float = 0.5, trials: int = 480) -> Iterator[str]:
+    for concurrency in ("auto", 8):
+        yield f"{count} workers, log-normal trials (σ 1.2, {sleep:g} s a shard), concurrency {concurrency}"
+        settings = f"method.sleep={sleep}", "method.spread=1.2", f"search.concurrency={concurrency}"
+        yield from _busy(count, trials if concurrency == "auto" else trials // 2, *settings)
+
+
+def _busy(count: int, trials: int, *settings: str) -> Iterator[str]:
+    """By when each shard slept, which the method writes down."""
+    with TemporaryDirectory() as folder:
+        ours(
+            *IDLE, *settings, f"compute.workers={count}", f"search.trials={trials}", f"method.diary={folder}"
+        )
+        starts, ends = np.concatenate([np.loadtxt(file, ndmin=2) for file in Path(folder).iterdir()]).T
+    order = np.argsort(starts)[: trials * MIN_SHARDS]  # the winner's scoring comes after
+    starts, ends = starts[order], ends[order]
+
+    def busy(since: float, until: float) -> float:
+        return (ends.clip(since, until) - starts.clip(since, until)).sum() / (until - since) / count
+
+    yield f"  {busy(starts[0], ends.max()):.1%} busy over {trials} trials, from first start to last end"
+    yield f"  {busy(np.median(starts), starts[-1]):.1%} in the second half, until no work is left to start"

@@ -16,11 +16,11 @@ search:
     recognizer.eigenfaces.metric: [l2, cosine]
     recognizer.fisherfaces.metric: [l2, cosine]
   starts:
-    - recognizer: {normalization: none, pooling: 6}  # changes of pose and day
-    - recognizer: {pooling: 0.5}  # hard changes of light
-    - recognizer: {normalization: none, shrinkage: 0.1}  # a small gallery in even light
-    - recognizer: {normalization: self_quotient, spread: 0.1}  # one gallery image, under other light
-    - recognizer: {normalization: log, gamma: 1, spread: 0.3}
+    - recognizer: {normalization: unit, gamma: 0.7, shrinkage: 0.02, spread: 0.1, mirror: 0.2, neighbors: 30}
+    - recognizer: {normalization: log, gamma: 0.7, shrinkage: 0.02, spread: 0.1, mirror: 0.2}
+    - recognizer: {normalization: none, gamma: 0.7, pooling: 0.6, shrinkage: 0.02, spread: 0.002, neighbors: 30}
+    - recognizer: {normalization: none, gamma: 0.5, pooling: 3, shrinkage: 0.1, spread: 0.003, neighbors: 150}
+    - recognizer: {normalization: none, gamma: 0.7, pooling: 5, shrinkage: 0.03, spread: 0.006, mirror: 1}
     - {method.name: posterior, recognizer: {train_on: method}}  # several frames
     - {method.name: posterior, recognizer: {train_on: high_res, normalization: none, shrinkage: 0.1}}
     - {method.name: kim, recognizer: {train_on: method}}

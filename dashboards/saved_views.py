@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,6 +18,7 @@ from study.config.axis import Axis
 from study.config.yaml_text import parse
 from study.errors import Stopped
 from study.metrics.description import PICTURE_QUALITY, RATE
+from study.search.objective import TIME
 from study.search.record import StudyRecord
 from study.tracking.records import IMAGE_KEY
 from study.tracking.tracker import LoggedRun, Tracker
@@ -58,7 +60,16 @@ def study_views(record: StudyRecord) -> list[View]:
         "is_large": is_large,
     }
     names = [*STUDY_VIEWS, *(["failures"] if record.counts["failed"] else [])]
-    return [_view(name, **facts) for name in names]
+    return [_view(name, **facts) for name in names] + _front_views(record, facts)
+
+
+def _front_views(record: StudyRecord, facts: dict[str, Any]) -> list[View]:
+    """A long front is thinned evenly to what a view's filter can name."""
+    if not (runs := [trial.run_id for trial in record.front if trial.run_id]):
+        return []
+    names = [name if name == TIME.name else f"validation_{name}" for name in record.objective.names]
+    shown = runs[:: -(-len(runs) // LOADED_RUNS)]
+    return [_view("front", runs=shown, objectives=names, pairs=list(combinations(names, 2)), **facts)]
 
 
 def _other_metrics(record: StudyRecord) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from natsort import natsorted
 
+from dashboards.front import front_exhibits
 from dashboards.page import Chapter, Exhibit, Picture
 from dashboards.probe_charts import MOST_GROUPS, group_chart, interval_chart, match_chart, match_curve
 from dashboards.search_charts import SearchCharts
@@ -17,7 +18,7 @@ from study.names import slug
 from study.results.best_config import best_config
 from study.results.failures import failure_causes
 from study.results.findings import sheet_caption
-from study.results.phrases import counted, percent, plain
+from study.results.phrases import counted, listed, percent, plain
 from study.results.study_findings import study_findings
 from study.results.summaries import ranking, trial_row
 from study.search.importance import LEAST_TRIALS
@@ -165,7 +166,9 @@ def _search(record: StudyRecord) -> list[Exhibit]:
             ]
             exhibits.append(Exhibit(title, Table(f"{section}s", columns, [*ranked])))
     leaders = trials_table(record, record.objective.ranked(record.trials)[:LEADERS])
-    caption = "The search chose by these rates, so they flatter. Equal rates rank by the mean margin."
+    exhibits += front_exhibits(record)
+    caption = f"The search chose by {listed(record.objective.names)} here, so these scores flatter."
+    caption += " Equal ones rank by the mean margin, and a trial that breaks a constraint ranks last."
     exhibits += [Exhibit("The best trials", leaders, caption), Exhibit("Search history", charts.history())]
     if importance := charts.importance():
         caption = "PED-ANOVA: how much a parameter sets the best tenth of a method's trials apart."

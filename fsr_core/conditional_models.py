@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fsr_core.chunks import chunks
+from fsr_core.person_models import student, student_distances
 from fsr_core.subspace import by_person, whitener
 
-_TAIL = 5
-"""Degrees of freedom of Student's t."""
 _REFINEMENTS = 2
 MOST_IMAGES = 1000
 """The shared covariance is learnt from the images of as many people as have about this many."""
@@ -134,10 +133,6 @@ def shared_covariances(models: Models, probes: np.ndarray, neighbours: int) -> n
     return sums.reshape(-1, size, size) + models.floor
 
 
-def _student(squares: np.ndarray, volumes: np.ndarray, dimension: int) -> np.ndarray:
-    return (_TAIL + dimension) * np.log1p(np.maximum(squares, 0) / _TAIL) + volumes
-
-
 def rough_distances(models: Models, probes: np.ndarray, ridge: float) -> np.ndarray:
     """`[probes, people]` under one shared covariance for all probes."""
     misses = models.surprises.reshape(-1, probes.shape[1]).astype(np.float64)
@@ -150,16 +145,7 @@ def rough_distances(models: Models, probes: np.ndarray, ridge: float) -> np.ndar
     for part in chunks(len(means), factors.shape[1] * len(probes)):
         along = factors[part] @ probes.T - factors[part] @ means[part, :, None]
         squares[part] -= np.sum(along * along, axis=1)
-    return _student(squares.T, 2 * np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1), len(whiten))
-
-
-def close_distances(models: Models, probe: np.ndarray, people: np.ndarray, whiten: np.ndarray) -> np.ndarray:
-    """Of one probe to the `people`, under the shared covariance that `whiten` is of."""
-    rows = np.concatenate([models.factors[people], (probe - models.means[people])[:, None]], axis=1)
-    white = (rows.reshape(-1, len(probe)) @ whiten.T).reshape(rows.shape)
-    # With the offset as a last row, one factorisation gives both the volume and the Mahalanobis distance.
-    roots = np.diagonal(np.linalg.cholesky(white @ white.mT + np.eye(rows.shape[1])), axis1=1, axis2=2)
-    return _student(roots[:, -1] ** 2 - 1, 2 * np.log(roots[:, :-1]).sum(axis=1), len(probe))
+    return student(squares.T, 2 * np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1), len(whiten))
 
 
 def distances(
@@ -180,7 +166,8 @@ def distances(
     nearest = np.argsort(result, axis=1, kind="stable")[:, :candidates]
     shared = shared_covariances(models, probes, neighbours) + noise
     for row, probe, people, covariance in zip(result, probes, nearest, shared, strict=True):
-        close = close_distances(models, probe, people, whitener(covariance, ridge, total))
+        whiten = whitener(covariance, ridge, total)
+        close = student_distances(probe - models.means[people], models.factors[people], whiten)
         row += close.max() - row[people[-1]]
         row[people] = close
     return result

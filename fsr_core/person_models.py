@@ -14,6 +14,7 @@ from fsr_core.subspace import by_person, person_means, whitener
 _TAIL = 5
 """Degrees of freedom of Student's t."""
 _REFINEMENTS = 4
+_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,31 @@ class PersonModels:
             gram = factors @ factors.mT + np.eye(factors.shape[1])
             along = factors @ probes.T - factors @ means[..., None]
             squares = np.vecdot(probes, probes) - 2 * means @ probes.T + np.vecdot(means, means)[:, None]
-            squares = np.maximum(squares - np.sum(along * np.linalg.solve(gram, along), axis=1), 0)
+            squares -= np.sum(along * np.linalg.solve(gram, along), axis=1)
             volume = np.linalg.slogdet(gram).logabsdet
-            result[:, people] = (_TAIL + len(whiten)) * np.log1p(squares.T / _TAIL) + volume
+            result[:, people] = student(squares.T, volume, len(whiten))
         return result
+
+    def local_distances(self, probe: np.ndarray, whiten: np.ndarray) -> np.ndarray:
+        """`distances` for one probe, which has a `whiten` of its own."""
+        result = np.empty(self._count)
+        for people, means, factors in self._groups:
+            result[people] = student_distances(probe - means, factors, whiten)
+        return result
+
+
+def student_distances(offsets: np.ndarray, factors: np.ndarray, whiten: np.ndarray) -> np.ndarray:
+    """Of one probe, which lies `offsets [people, dimension]` from the means of people with these factors."""
+    rows = np.concatenate([factors, offsets[:, None]], axis=1)
+    flat, white = rows.reshape(-1, len(whiten)), np.empty_like(rows)
+    for start in range(0, len(whiten), _BLOCK):  # `whiten` is lower triangular
+        end = start + _BLOCK
+        np.matmul(flat[:, :end], whiten[start:end, :end].T, out=white.reshape(flat.shape)[:, start:end])
+    # With the offset as a last row, one factorisation gives both the volume and the Mahalanobis distance.
+    roots = np.diagonal(np.linalg.cholesky(white @ white.mT + np.eye(rows.shape[1])), axis1=1, axis2=2)
+    return student(roots[:, -1] ** 2 - 1, 2 * np.log(roots[:, :-1]).sum(axis=1), len(whiten))
+
+
+def student(squares: np.ndarray, volumes: np.ndarray, dimension: int) -> np.ndarray:
+    """-2 log of Student's t density, from squared Mahalanobis distances and log determinants."""
+    return (_TAIL + dimension) * np.log1p(np.maximum(squares, 0) / _TAIL) + volumes

@@ -53,7 +53,20 @@ def whitener(covariance: np.ndarray, ridge: float, total: float) -> np.ndarray:
     """
     size = len(covariance)
     floor = (ridge * np.trace(covariance) + 1e-9 * total + 1e-30) / size
-    return np.linalg.inv(np.linalg.cholesky(covariance + floor * np.eye(size)))
+    return _inverse_root(covariance + floor * np.eye(size))
+
+
+def _inverse_root(matrix: np.ndarray) -> np.ndarray:
+    """The inverse of the Cholesky factor, by halves: numpy's inverse does not know that it is triangular."""
+    half = len(matrix) // 2
+    if half < 20:
+        return np.linalg.inv(np.linalg.cholesky(matrix))
+    result = np.zeros_like(matrix)
+    result[:half, :half] = first = _inverse_root(matrix[:half, :half])
+    below = matrix[half:, :half] @ first.T
+    result[half:, half:] = second = _inverse_root(matrix[half:, half:] - below @ below.T)
+    result[half:, :half] = -second @ (below @ first)
+    return result
 
 
 def discriminants(means: np.ndarray, whiten: np.ndarray) -> np.ndarray:

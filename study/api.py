@@ -227,14 +227,18 @@ def reproduce(target: str, *overrides: str, workspace: Place = DEFAULT) -> Repro
 
 
 def export(
-    target: str, *overrides: str, workspace: Place = DEFAULT, probes: str | Path | None = None
+    target: str,
+    *overrides: str,
+    workspace: Place = DEFAULT,
+    probes: str | Path | None = None,
+    trial: int | None = None,
 ) -> Model:
-    """A study's winner, or any run, as a Model. `probes` is a folder to write its test probes to."""
+    """A study's winner or `trial`, or any run, as a Model. `probes` is a folder for its test probes."""
     from study.outputs import PROBES, OutputFolder
     from study.workflows.export import export
 
     folder = None if probes is None else OutputFolder(probes, PROBES)
-    return export(_name(target), overrides, workspace_for(workspace), folder)
+    return export(_name(target), overrides, workspace_for(workspace), folder, trial)
 
 
 def rename(old: str, new: str, *, workspace: Place = DEFAULT) -> None:

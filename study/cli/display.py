@@ -59,6 +59,7 @@ def show_sweep(result: "Result", workspace: Path) -> None:
             rows = [[r["name"], *score_cells(card, r), r["trials"]] for r in ranked]
             show_table([section, "best on validation", *score_headings(card), "trials"], rows)
             print()
+    _show_front(result)
     show_scores(result)
     commands = [["ui"], ["report"], ["reproduce"], ["export", "--out", "model.fsr"]]
     show_next(summary["study"], workspace, commands)
@@ -69,6 +70,22 @@ def show_next(name: str, workspace: Path, commands: list[list[str]]) -> None:
     place = [] if workspace == DEFAULT else ["--workspace", str(workspace)]
     for verb, *options in commands:
         print(f"  {_program()} {verb} {study_arguments(name, *options, *place)}")
+
+
+def _show_front(result: "Result") -> None:
+    from study.search.objective import TIME
+
+    known = {metric.name: metric for metric in (TIME, *result.scorecard.metrics)}
+    metrics = [known[name] for name in result.summary["objective"]]
+    if front := result.summary["front"]:
+        keys = list(dict.fromkeys(key for trial in front for key in trial["params"]))
+        rows = (
+            [t["number"], *(m.show(t["metrics"][m.name]) for m in metrics), *map(t["params"].get, keys)]
+            for t in front
+        )
+        print("The Pareto front, on validation:")
+        show_table(["trial", *(metric.heading for metric in metrics), *keys], rows)
+        print()
 
 
 def _program() -> str:

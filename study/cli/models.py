@@ -30,6 +30,9 @@ def export(
     probes: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write the test probes here.")
     ] = None,
+    trial: Annotated[
+        int | None, typer.Option(metavar="NUMBER", help="This trial of the study, in place of its winner.")
+    ] = None,
     workspace: Folder = WORKSPACE,
     as_json: Json = False,
 ) -> None:
@@ -38,7 +41,7 @@ def export(
 
     OutputFile(out, MODEL)  # refuse the place before the work
     with redirect_stdout(sys.stderr):
-        model = api.export(target, *overrides or (), workspace=workspace, probes=probes)
+        model = api.export(target, *overrides or (), workspace=workspace, probes=probes, trial=trial)
     model.save(out)
     if as_json:
         return print_json({"model": str(out)} | model.about)

@@ -32,17 +32,30 @@ app.add_typer(comparing.app)
 
 
 @app.command()
-def sweep(arguments: Arguments = None, workspace: Folder = WORKSPACE, as_json: Json = False) -> None:
+def sweep(
+    arguments: Arguments = None,
+    study: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Go on with this study's own config, in place of CONFIG."),
+    ] = None,
+    workspace: Folder = WORKSPACE,
+    as_json: Json = False,
+) -> None:
     """Run, resume or extend a study.
 
     CONFIG is a YAML file or a preset: orl (the default), pie-kim, pie-gunturk, pie-lights, pie-poses,
     pie-tiny, yaleb-tiny, video.
     """
     from study.config.reading import read_configs
+    from study.workflows.resuming import stored_config
     from study.workflows.side_by_side import plans_for
+    from study.workspace import workspace_for
 
     with redirect_stdout(sys.stderr):  # a user's method may print
-        plans = plans_for(read_configs(*config_and_overrides(arguments)))
+        if study is None:
+            plans = plans_for(read_configs(*config_and_overrides(arguments)))
+        else:
+            plans = plans_for([stored_config(study, arguments or (), workspace_for(workspace))])
     carry_out(plans, workspace, as_json)
 
 

@@ -47,11 +47,10 @@ class Gaussian(SubspaceRecognizer):
         features, misses = self._project(fitted, probes), fitted["surprises"].astype(np.float64)
         models = PersonModels(fitted["features"], fitted["labels"], self.pooling)
         total = fitted["features"].var(axis=0).sum()
-
-        def under(batch: np.ndarray, shared: np.ndarray) -> np.ndarray:
-            return models.distances(batch, whitener(shared, self.shrinkage, total))
-
         if not self.neighbors:
-            return under(features, misses.T @ misses / len(misses))
+            return models.distances(
+                features, whitener(misses.T @ misses / len(misses), self.shrinkage, total)
+            )
         local = (local_covariance(probe, fitted["places"], misses, self.neighbors) for probe in features)
-        return np.concatenate(list(map(under, features[:, None], local)))
+        whitenings = (whitener(shared, self.shrinkage, total) for shared in local)
+        return np.stack(list(map(models.local_distances, features, whitenings)))

@@ -5,8 +5,11 @@ import math
 import time
 from abc import ABC, abstractmethod
 
+from study.metrics.description import MetricDescription
 from study.notebook import in_notebook
 from study.results.phrases import counted
+from study.results.search_findings import measure
+from study.search.objective import Objective
 from study.search.trial import Trial
 from study.workflows.sweep import Observer
 
@@ -14,8 +17,15 @@ UPDATE_EVERY = 0.25
 
 
 class Progress(Observer, ABC):
+    _metric = Objective().metrics[0]
+
+    def aim(self, metric: MetricDescription) -> None:
+        self._metric = metric
+
     def advance(self, done: int, total: int, best: Trial | None) -> None:
-        text = f"best {best.value:.1%} (trial {best.number})" if best else "starting"
+        text = "no winner yet" if done else "starting"
+        if best:
+            text = f"best {measure(self._metric, best.metrics[self._metric.name])} (trial {best.number})"
         self.show(done, total, f"trials, {text}")
 
     def advance_studies(self, done: int, total: int, trials: int) -> None:

@@ -122,7 +122,9 @@ def check_behaviour(plan: Plan, record: StudyRecord, pipeline: Pipeline, executo
     for trial, submission in zip(trials, started, strict=True):
         try:
             evaluation = executor.result(submission).value
-            lines = disagreements(evaluation.metrics, trial.metrics, evaluation.score())
+            lines = disagreements(
+                evaluation.metrics, trial.metrics, evaluation.score(), len(evaluation.ranks)
+            )
         except EvaluationFailed as failure:
             lines = [f"it now fails: {failure}"]
         if lines:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
+from study.components.base import origin_of
 from study.config.axis import Params
 from study.errors import EvaluationFailed, InputError
 from study.evaluation.contenders import collect
 from study.evaluation.evaluation import Evaluation
 from study.evaluation.pipeline import Pipeline
+from study.evaluation.spreading import Spreading
 from study.execution.executor import Executor, Submission
-from study.execution.ray_session import worker_count
 from study.search.objective import TIME
 from study.search.proposer import window
 from study.search.trial import Trial
@@ -27,7 +28,6 @@ PRUNE_AFTER = 8
 """Complete trials that pruning waits for. It then ends trials that start below the median of their starts."""
 QUICK = 0.15
 """Seconds of uncached work below which the next trial's shards share one task. No result depends on it."""
-
 AHEAD = 8
 """Trials submitted for each local worker. More would only queue, and be lost if the command ends."""
 
@@ -53,7 +53,7 @@ class TrialLoop:
         self._proposer = plan.proposer()
         self._early_rates: list[float] = []
         self._is_quick = False
-        self._stopping = FitStopping(plan, pipeline)
+        self._stopping, self._spreading = FitStopping(plan, pipeline), Spreading(pipeline.probes)
         self._located = [plan.located(trial.params) for trial in earlier]
         wanted = max(self._options.trials - len(earlier), 0)
         left = self._proposer.untried((one for one in self._located if one is not None), wanted + 1)
@@ -64,7 +64,7 @@ class TrialLoop:
     def run(self, earlier: list[Trial], executor: Executor, deadline: float) -> Iterator[Finished]:
         """Each trial after the `earlier` ones, until the limit, or the first to end after `deadline`."""
         running: deque[PendingTrial | Trial] = deque()
-        asked, ahead = 0, self._ahead()
+        asked = 0
         while running or asked < self.limit:
             while asked < self.limit and len(running) < window(asked, self._options.concurrency):
                 if asked < len(earlier):
@@ -75,14 +75,14 @@ class TrialLoop:
                 elif (params := self._proposer.ask(asked)) is not None:
                     self._stopping.ask(params)
                     running.append(pending := PendingTrial(asked, params, self._prune_below()))
-                    if len(running) <= ahead:
-                        self._submit(pending, executor)
+                    if len(running) <= self._ahead(executor):
+                        self._submit(pending, executor, self._company(asked, running[0].number))
                 else:
                     self.limit = asked
                 asked += 1
-            for waiting in islice(running, ahead):
+            for waiting in islice(running, self._ahead(executor)):
                 if isinstance(waiting, PendingTrial) and not waiting.started:
-                    self._submit(waiting, executor)
+                    self._submit(waiting, executor, len(running))
             if not running:
                 return
             oldest = running.popleft()
@@ -100,21 +100,26 @@ class TrialLoop:
     def rerun(self, trials: list[Trial], executor: Executor) -> Iterator[Finished]:
         pending = [PendingTrial(trial.number, trial.params) for trial in trials]
         for one in pending:
-            self._submit(one, executor)
+            self._submit(one, executor, len(pending))
         return (self._collect(one, executor) for one in pending)
 
-    def _ahead(self) -> int:
+    def _ahead(self, executor: Executor) -> int:
         """How many of the trials that have been asked for are submitted. No result depends on it."""
-        compute = self._plan.config.compute
-        if compute.address == "inline":
+        if executor.cores is None:
             return 1
-        return AHEAD * worker_count(compute) if compute.address == "local" else self.limit
+        is_local = self._plan.config.compute.address == "local"
+        return AHEAD * max(executor.cores, 1) if is_local else self.limit  # a cluster may grow
+
+    def _company(self, number: int, oldest: int) -> int:
+        """How many trials will be running once the window is full."""
+        return min(window(number, self._options.concurrency), self.limit - oldest)
 
     def _prune_below(self) -> float | None:
         rates = self._early_rates
         return rates[(len(rates) - 1) // 2] if self._options.prune and len(rates) >= PRUNE_AFTER else None
 
-    def _submit(self, pending: PendingTrial, executor: Executor) -> None:
+    def _submit(self, pending: PendingTrial, executor: Executor, company: int) -> None:
+        """`company` is the number of trials that share the cores, this one included."""
         pending.started = datetime.now()
         try:
             candidate = self._plan.feasible_candidate(pending.params)
@@ -123,8 +128,12 @@ class TrialLoop:
             pending.work = EvaluationFailed(reason)
             pending.work.trace = trace
             return
-        step = self._pipeline.evaluate(self._stopping.limited(candidate), prune_below=pending.prune_below)
-        pending.work = executor.submit(step, whole=self._is_quick)
+        if origin_of(candidate.method).code:
+            executor.join()
+        pieces = self._spreading.pieces(candidate, executor.cores, company)
+        limited = self._stopping.limited(candidate)
+        step = self._pipeline.evaluate(limited, prune_below=pending.prune_below, pieces=pieces)
+        pending.work = executor.submit(step, whole=self._is_quick and pieces == 1)
 
     def _milliseconds(self, params: Params, evaluation: Evaluation) -> float:
         """A method that only makes the pictures is no part of recognising a probe."""
@@ -149,6 +158,8 @@ class TrialLoop:
         reason = self._stopping.verdict(params, evaluation)
         if evaluation.is_pruned and not reason:
             reason = f"its rate on the first shards, {evaluation.early_rate:.1%}, was below the median"
+        if not reason:
+            self._spreading.note(self._plan.candidate(params), evaluation)
         trial = Trial(
             number,
             "pruned" if reason else "complete",
