@@ -43,8 +43,8 @@ def sweep(
 ) -> None:
     """Run, resume or extend a study.
 
-    CONFIG is a YAML file or a preset: orl (the default), pie-kim, pie-gunturk, pie-lights, pie-poses,
-    pie-tiny, yaleb-tiny, video.
+    CONFIG is a YAML file or a preset: orl (the default), auto, pie-kim, pie-gunturk, pie-lights,
+    pie-poses, pie-tiny, yaleb-tiny, video.
     """
     from study.config.reading import read_configs
     from study.workflows.resuming import stored_config
