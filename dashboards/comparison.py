@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dashboards.names import short_names
 from dashboards.page import Chapter, Exhibit
 from dashboards.probe_charts import interval_chart, match_chart, match_curve
 from dashboards.tables import LEAD, Row, Table, column, score_columns
@@ -34,8 +35,12 @@ def comparison_chapter(records: list[StudyRecord], compared: list[dict[str, Any]
         Exhibit("Each study's winner", winners, apart),
         Exhibit("Paired comparisons", Table("pairs", paired, [*compared]), caveat),
     ]
-    marks = {name: f"[{letter}] " for name, letter in sets.items()}
-    if results := {marks.get(r.name, "") + r.name: r.result for r in records if r.result}:
+    labels = {record.name: record.name for record in records}
+    if sets:  # shortened here, since a chart would cut the letter off
+        labels = {
+            name: f"[{sets[name]}] {text}" for name, text in zip(sets, short_names(sets, 23), strict=True)
+        }
+    if results := {labels[record.name]: record.result for record in records if record.result}:
         scores = {name: result.score for name, result in results.items()}
         curves = {name: match_curve(r.ranks[OWN], len(r.people)) for name, r in results.items()}
         for title, chart in (

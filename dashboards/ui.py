@@ -48,19 +48,22 @@ def showing(
 
     For a study on the user's own MLflow server, the page is served only with `serve`.
     """
-    studies = Studies(workspace)
+    studies, experiment = Studies(workspace), None
     latest = (one.record for one in ([] if name else studies.now().values()) if one.record)
     record = find_study(workspace, name) if name else next(latest, None)
     tracker = Tracker(workspace.of(record.name) if record else workspace)
     if record:
-        experiment, views = _study_experiment(studies, tracker, record), study_views(record)
+        name, views = record.name, study_views(record)
+        experiment = None if tracker.is_empty else tracker.find_experiment(study_key(record))
+        if not (experiment or tracker.database or serve):  # a sweep that has just begun has only the page
+            raise InputError(f"MLflow at {tracker.place} has no runs of the study {name}")
     else:
         experiment, views = _other_experiment(workspace, tracker, name)
     with ExitStack() as servers:
         server, served, page = None, dict[Path, str](), None
         if database := tracker.database:
             server = servers.enter_context(Server(tracker.open_database, port, artifacts_folder(database)))
-        links = install(tracker, experiment.id, views)
+        links = install(tracker, experiment.id, views) if experiment else {}
         root = server.ready() if server else tracker.uri.rstrip("/")
         links = {view: root + link for view, link in links.items()}
         if database:
@@ -70,16 +73,7 @@ def showing(
             address = servers.enter_context(serving(Pages(studies, served), port))
             page = f"{address}/?{urlencode({'study': record.name})}"
             links["Reconstructions"] = f"{page}#pictures"
-        yield Showing(experiment.name, page, links, root, server)
-
-
-def _study_experiment(studies: Studies, tracker: Tracker, record: StudyRecord) -> LoggedExperiment:
-    key = study_key(record)
-    if not tracker.is_empty and (found := tracker.find_experiment(key)):
-        return found
-    if (standing := studies.now().get(record.name)) and standing.is_running:  # it has only just begun
-        return LoggedExperiment(tracker.experiment(key), record.name, {})
-    raise InputError(f"MLflow at {tracker.place} has no runs of the study {record.name}")
+        yield Showing(experiment.name if experiment else str(name), page, links, root, server)
 
 
 def _other_experiment(

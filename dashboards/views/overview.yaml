@@ -1,9 +1,9 @@
-{% set loaded = ', of the best 100 runs until you load more' if is_large else '' %}
+{% set loaded = 'Best 100 until you load more. ' if is_large else '' %}
 name: Overview
 mode: CHART
 sections:
   {% for title, params in parallels.items() %}
-  - name: {{ (title ~ loaded) | tojson }}
+  - name: {{ (loaded ~ title) | tojson }}
     cardHeight: 300
     charts:
       - {type: PARALLEL, selectedParams: {{ params | tojson }}, selectedMetrics: [validation_rate], showAllRuns: {{ (not is_large) | tojson }}}
@@ -13,7 +13,7 @@ sections:
     charts:
       - {type: IMAGE, imageKeys: [{{ image }}], step: 0, showRunParams: false}
   {% if others %}
-  - name: Rate against quality{{ loaded }}
+  - name: {{ loaded }}Rate against quality
     columns: 2
     charts:
       {% for quality in others %}

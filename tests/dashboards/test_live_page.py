@@ -1,6 +1,7 @@
 """The page that `fsr ui` opens on, in a laptop's window."""
 
 import http.server
+import re
 import shutil
 import threading
 from contextlib import contextmanager
@@ -38,8 +39,8 @@ def address(workspace):
         yield found
 
 
-def at(address, name, path="", **query):
-    return f"{address}/{path}?{urlencode({'study': name} | query)}"
+def at(address, study, path="", **query):
+    return f"{address}/{path}?{urlencode({'study': study} | query)}"
 
 
 def get(url, method="GET", **headers):
@@ -120,7 +121,7 @@ def test_two_ticked_studies_are_compared_by_name_and_rate(page, address, record)
     with page.expect_popup() as opened:
         page.get_by_role("button", name="Compare ticked").click(no_wait_after=True)
     for name in names:
-        row = opened.value.locator(".studies tr", has_text=name)
+        row = opened.value.locator(".studies tr", has_text=re.compile(f"^{name}"))
         expect(row).to_contain_text(percent(record(name).result.score["rate"]))
     opened.value.close()
 
@@ -133,10 +134,10 @@ def test_a_running_sweep_comes_first_and_is_followed_without_a_reload(page, home
         INLINE,
         "method.pause=0.05",
         "search.trials=9999",
-        "search.space={method.veil: default}",
+        "search.space={method.veil: {low: 0, high: 1}}",
     ]
     with running([*COMMAND, "sweep", "small.yaml", *options]) as sweep:
-        wait_for(lambda: "small" in Workspace.at().studies())
+        wait_for(lambda: "small" in Workspace.at().studies() or sweep.poll())
         with showing(Workspace.at(), port=0) as shown:
             assert shown.experiment == "small"
             page.goto(shown.url)
@@ -157,6 +158,15 @@ def test_a_running_sweep_comes_first_and_is_followed_without_a_reload(page, home
             )
             assert page.evaluate("window.isSamePage")
             page.goto("about:blank")
+
+
+def test_a_study_that_mlflow_lacks_still_has_its_page(home, workspace, monkeypatch):
+    shutil.copytree(workspace / "studies" / "veiled", home / "fsr-runs" / "studies" / "veiled")
+    monkeypatch.setattr(Server, "ready", lambda _: "http://127.0.0.1:9")
+    with showing(Workspace.at(), port=0) as shown:
+        assert "wins" in get(shown.url).text
+        link = at(shown.url.partition("/?")[0], "veiled", "mlflow", view="Overview")
+        assert "has no runs of the study veiled" in get(link).text
 
 
 def test_a_damaged_study_says_so_and_hides_no_other(workspace, tmp_path):

@@ -84,10 +84,13 @@ def test_failed_trials_have_a_view_with_their_reasons(page, served, record):
     expect(page.locator(".ag-cell", has_text="no luck").first).to_be_in_viewport()
 
 
-def test_a_sweep_that_has_not_saved_its_views_still_opens_best_first(page, served, record):
-    page.goto(through_the_page(served, "unfinished", view="Leaderboard"))
-    expect(page.locator(NAMES)).to_have_count(5)
-    assert top_down(page, NAMES)[0].startswith(f"#{record('unfinished').best.number} ")
+def test_a_view_that_is_not_saved_yet_still_lists_the_trials_best_first(page, served, workspace, record):
+    tracker, recorded = Tracker(Workspace.at(workspace)), record("recorded")
+    tag = "mlflow.sharedViewState.fsr-leaderboard"
+    tracker.client.delete_experiment_tag(tracker.find_experiment("recorded").id, tag)
+    page.goto(through_the_page(served, "recorded", view="Leaderboard"))
+    expect(page.get_by_text(f"{len(recorded.trials)} matching runs")).to_be_visible()
+    assert top_down(page, NAMES)[0].startswith(f"winner #{recorded.best.number} ")
 
 
 def test_winners_compare_across_studies(page, served, workspace, record):

@@ -131,6 +131,21 @@ def test_figures_mark_the_studies_that_were_tested_on_other_probes(everything):
         assert any("same letter" in text for text in texts)
 
 
+def test_a_long_name_keeps_its_letter_and_what_tells_it_apart(record):
+    names = [f"lab-cameras-2027-noise{level}-blur-2-contest-of-three-methods" for level in range(3)]
+    three = [
+        replace(record(of), name=name)
+        for of, name in zip(("small", "veiled", "recorded"), names, strict=True)
+    ]
+    figure = comparison_chapter(three, pairs(three)).sections["On the test probes"][2].content.figure
+    shown = [
+        re.fullmatch(r"\[([AB])\] .*noise(\d).*", text.get_text())
+        for text in figure.axes[0].get_yticklabels()
+    ]
+    letters = {int(found[2]): found[1] for found in shown}
+    assert letters[0] == letters[1] != letters[2]
+
+
 def test_differing_settings_include_the_method_the_recogniser_and_the_search(everything):
     rows = {row["setting"]: row for row in rows_of(everything[1], "", "settings")}
     assert rows["method.name"]["in small"] == "searched: kim or gunturk"

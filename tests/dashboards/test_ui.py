@@ -124,7 +124,7 @@ def test_a_large_contest_has_no_chart_that_its_best_runs_may_leave_empty(record)
     config = small.config | {"search": small.config["search"] | {"trials": 200}}
     state = study_views(replace(small, definition=small.definition | {"config": config}))[0].state
     [chart] = [chart for chart in state["compareRunCharts"] if chart["type"] == "PARALLEL"]
-    assert not chart["showAllRuns"] and "best 100" in state["compareRunSections"][0]["name"]
+    assert not chart["showAllRuns"] and "Best 100" in state["compareRunSections"][0]["name"]
 
 
 def test_the_view_of_reconstructions_that_release_0_1_saved_is_removed(workspace, record):
