@@ -26,11 +26,6 @@ def commands(target: list[str], workspace: Path) -> list[str]:
     ]
 
 
-def without_commands(description: str) -> str:
-    """They name this machine's folders."""
-    return _BLOCK.sub("", description).rstrip()
-
-
 def write_commands(tracker: Tracker, run_id: str, *, only_update: bool = False) -> None:
     """Into the run's description, in place of earlier ones. Whatever a user has written around them stays."""
     if run := tracker.find_run(run_id):

@@ -4,12 +4,16 @@ Both names' notes say that the command is unfinished while the study moves. Mean
 changes either, and the same one goes on from wherever it was interrupted.
 """
 
+from shlex import quote
+
 from study.config.messages import validated
 from study.config.schema import Config
 from study.errors import InputError
+from study.results.description import escaped
 from study.search.record import StudyRecord
 from study.search.store import read_study, study_names
 from study.search.whole_study import is_stored, rename_records
+from study.tracking.records import DESCRIPTION
 from study.tracking.study_experiment import check_name_is_free, rename_experiment
 from study.tracking.tracker import Tracker
 from study.workflows.commands import write_commands
@@ -66,7 +70,12 @@ def _rename_in_mlflow(record: StudyRecord, new: str, tracker: Tracker) -> None:
     if not tracker.is_empty:
         check_name_is_free(tracker, key := study_key(record), new)
         rename_experiment(tracker, key, new)
-        for run in tracker.find_runs(key, {"role": "winner"}):  # release 0.1.0's commands named the study
+        before, after = (escaped(quote(f"--study={name}")) + " " for name in (record.name, new))
+        for run in tracker.find_runs(key, {"role": "winner"}):  # the commands in its description
+            with tracker.errors():
+                tracker.client.set_tag(
+                    run.id, DESCRIPTION, run.tags.get(DESCRIPTION, "").replace(before, after)
+                )
             write_commands(tracker, run.id, only_update=True)
 
 

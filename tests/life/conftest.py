@@ -50,8 +50,8 @@ def author(tmp_path_factory, empty_database):
         (folder / name).write_text(text)
     np.save(folder / "face.npy", np.load(folder / "faces.npz")["faces"][0] / 255)
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        study.sweep("own.yaml", INLINE)
+        patch.chdir(tmp_path_factory.mktemp("elsewhere"))  # so that its findings' commands name the workspace
+        study.sweep(folder / "own.yaml", INLINE, workspace=folder / "fsr-runs")
     return folder
 
 

@@ -25,7 +25,7 @@ from study.workflows.packs import sources
 from study.workflows.packs.archive import ABOUT, CODE, FILES, FILES_MARK, RUNS, About, write_archive
 from study.workflows.packs.folder import CODE_FOLDER, CONFIG, REQUIREMENTS
 from study.workflows.packs.pins import pins_of, requirements
-from study.workflows.packs.rewriting import Rewriter, is_packed_file, strings_in
+from study.workflows.packs.rewriting import Rewriter, described, is_packed_file, strings_in
 from study.workflows.recorded import study_key
 from study.workspace import Workspace
 
@@ -69,17 +69,19 @@ def pack(name: str, workspace: Workspace, out: str | Path, *, with_faces: bool, 
     file_paths = {file: sorted(path for path in paths if path.name == file) for file in recorded.files}
     rewriter = Rewriter(_replacements(configs, file_paths, own), with_faces)
     pins, notes = pins_of(versions)
+    packed = journal.copy(name, rewriter.values)
 
     def members() -> Iterator[tuple[str, bytes]]:
         about = About(study=name, with_faces=with_faces, files=recorded.files, pins=pins)
         yield ABOUT, about.model_dump_json(indent=2).encode()
         yield REQUIREMENTS, requirements(pins).encode()
-        yield from _study_members(journal.copy(name, rewriter.values))
+        yield from _study_members(packed)
+        shown = packed.record()
         yield from ((CODE + path, text) for path, text in code.items())
         for file, digest in recorded.files.items() if with_files else ():
             yield FILES + file, sources.read_file(file_paths[file] or [Path(file)], digest)
         for run, own_files in zip(runs, files, strict=True):
-            yield f"{RUNS}{run.id}.json", json.dumps(asdict(rewriter.run(run))).encode()
+            yield f"{RUNS}{run.id}.json", json.dumps(asdict(described(rewriter.run(run), shown))).encode()
             yield from ((f"{RUNS}{run.id}/{n}", rewriter.file(n, text)) for n, text in own_files.items())
 
     with output.open() as file:

@@ -8,9 +8,11 @@ from typing import Any
 
 from study.config import yaml_text
 from study.errors import redact
+from study.results.description import description
+from study.results.study_findings import study_findings
+from study.search.record import StudyRecord
 from study.tracking import records
 from study.tracking.run_copies import RunCopy
-from study.workflows.commands import without_commands
 
 MACHINE_KEYS = ("method_folder", "compute", "tracking")
 """A config's keys, beside `search.storage`, that say where code comes from and where faces go."""
@@ -41,6 +43,14 @@ def config_in(name: str, content: bytes) -> Any:
     return json.loads(content) if name == records.CONFIG_FILE else None
 
 
+def described(run: RunCopy, record: StudyRecord) -> RunCopy:
+    """A winner's description gives commands with names and folders, so it is worded anew for `record`."""
+    if run.tags.get("fsr.role") != "winner" or not record.best:
+        return run
+    text = description(study_findings(record), record.best.params)
+    return replace(run, tags=run.tags | {records.DESCRIPTION: text})
+
+
 @dataclass(frozen=True)
 class Rewriter:
     """Replaces texts wherever they stand, and drops what belongs to a machine or could hold a face."""
@@ -68,8 +78,6 @@ class Rewriter:
 
     def run(self, run: RunCopy) -> RunCopy:
         tags = self.values({k: v for k, v in run.tags.items() if k.startswith("fsr.") or k in _PLAIN_TAGS})
-        if records.DESCRIPTION in tags:
-            tags[records.DESCRIPTION] = without_commands(tags[records.DESCRIPTION])
         if self.with_faces:
             tags |= {key: value for key, value in run.tags.items() if key == "mlflow.loggedImages"}
         elif "fsr.reason" in tags:  # its description repeats what the trial printed

@@ -23,7 +23,7 @@ from study.outputs import as_path
 from study.results.summaries import study_row, sweep_summary
 from study.search.backends import JOURNAL
 from study.search.record import StudyRecord
-from study.search.store import WINNER_LOGGED
+from study.search.store import WINNER_LOGGED, read_study
 from study.search.whole_study import Journal
 from study.tracking.experiments import STUDY_TAG, StudyKey
 from study.tracking.run_copies import RunCopy, write_run
@@ -34,7 +34,7 @@ from study.workflows.delete import held, remove_study
 from study.workflows.packs import folder
 from study.workflows.packs.archive import CODE, FILES, FILES_MARK, RUNS, Archive
 from study.workflows.packs.pins import requirements
-from study.workflows.packs.rewriting import MACHINE_KEYS, Rewriter, config_in, is_packed_file
+from study.workflows.packs.rewriting import MACHINE_KEYS, Rewriter, config_in, described, is_packed_file
 from study.workflows.packs.sources import own_parts
 from study.workflows.rename import check_is_free, checked_name
 from study.workspace import DEFAULT, Workspace
@@ -163,8 +163,9 @@ def _store(contents: _Contents, workspace: Workspace) -> None:
     if contents.about.files:
         make_folder(contents.folder / folder.FILES_FOLDER, private=True)
     folder.write_config(record, workspace)
+    record = read_study(workspace, record.name)  # which knows its workspace
     for run, files in contents.runs:
-        run_id = write_run(tracker, StudyKey(record.name, record.id), run, files)
+        run_id = write_run(tracker, StudyKey(record.name, record.id), described(run, record), files)
         if "fsr.trial" in run.tags:
             journal.store.note(f"run:{run.tags['fsr.trial']}", run_id)
         if run.tags.get("fsr.role") == "winner":
