@@ -51,6 +51,8 @@ class Scorecard:
     """The trials that were scored on the same test probes before the study was extended."""
     probes_digest: str = ""
     """Of the probes' images as they were stored, so the same at any `data.size`. Format 1 has none."""
+    rival_trials: dict[str, int] = field(default_factory=dict)
+    """In a study: the trial that is the contender `with_sr` or `without_sr`, or else the winner."""
     contributions: list[dict[str, Any]] = field(default_factory=list)
     """With `search.ablate`: each `key`'s `value` against the one it is `instead_of`, as a `Comparison`."""
 

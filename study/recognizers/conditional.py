@@ -16,6 +16,8 @@ from study.components.parameters import parameter
 from study.recognizers.subspace import SubspaceRecognizer
 
 MOST_COMPONENTS = 200
+COHORT = 16
+"""Distances are given as multiples of the mean of this many nearest people's."""
 BATCH_VALUES = 1 << 22
 """Entries of the probes' covariances that are held at once."""
 _DIRECTIONS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], float)
@@ -94,9 +96,9 @@ class Conditional(SubspaceRecognizer):
 
     def distances(self, fitted: Arrays, probes: np.ndarray) -> np.ndarray:
         models = Models(*(fitted[name] for name in Models._fields))
-        size = max(BATCH_VALUES // fitted["axes"].size, BATCH_VALUES // len(fitted["axes"]) ** 2 // 4, 1)
+        size = BATCH_VALUES // len(fitted["axes"]) ** 2
         options = self.neighbors, self.shrinkage, self.candidates
-        return np.concatenate(
+        found = np.concatenate(
             [
                 conditional_models.distances(
                     models, self._project(fitted, batch), self._noise(fitted, batch), *options
@@ -104,6 +106,8 @@ class Conditional(SubspaceRecognizer):
                 for batch in np.split(probes, range(size, len(probes), size))
             ]
         )
+        # Each probe has its own covariance, so only relative distances can share a threshold.
+        return found / (np.sort(found, axis=1)[:, :COHORT].mean(axis=1, keepdims=True) + 1e-30)
 
     def _noise(self, fitted: Arrays, probes: np.ndarray) -> np.ndarray | float:
         """Each probe's covariance of the camera's noise, as normalising leaves it: dark faces have more.
@@ -115,5 +119,4 @@ class Conditional(SubspaceRecognizer):
         nudge = (fitted["noise"] * (-1) ** np.indices(probes.shape[1:]).sum(axis=0)).astype(np.float32)
         lit = np.maximum(probes, np.abs(nudge))
         deviations = (self._samples(lit + nudge) - self._samples(lit)).astype(np.float32)
-        scaled = np.stack([fitted["axes"] * one for one in deviations])
-        return scaled @ scaled.mT
+        return np.stack([(scaled := fitted["axes"] * one) @ scaled.T for one in deviations])

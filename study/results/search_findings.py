@@ -107,18 +107,22 @@ def _objective(record: StudyRecord, best: Trial) -> Iterator[Finding]:
 
 
 def _super_resolution(record: StudyRecord) -> Iterator[Finding]:
-    card, leaders = record.result, record.super_resolution_leaders
-    if card and (rival := next((name for name in leaders if name in card.comparisons), None)):
+    card = record.result
+    if card and (rival := next((name for name in card.rival_trials if name in card.comparisons), None)):
+        leaders = {name: record.trials[card.rival_trials[name]] for name in ("with_sr", "without_sr")}
         sides = [
             f"trial {trial.number}, {pipeline_of_trial(record, trial)}, with "
             f"{with_interval(card.scores[rival] if name == rival else card.score)}"
             for name, trial in leaders.items()
         ]
         found = card.comparisons[rival]
+        latest = record.super_resolution_leaders.get(rival, leaders[rival]).number
+        since = f" Trial {latest} has since done better than trial {leaders[rival].number} on validation."
         yield Finding(
             "super_resolution",
             f"On the test probes, the best pipeline with super-resolution is {sides[0]}; the best without is "
-            f"{sides[1]}. The winner leads the other by {lead(found)}: {found['verdict']}.",
+            f"{sides[1]}. The winner leads the other by {lead(found)}: {found['verdict']}."
+            + (since if latest != leaders[rival].number else ""),
         )
 
 

@@ -15,7 +15,11 @@ from study.search.record import StudyRecord
 def study_findings(record: StudyRecord) -> list[Finding]:
     findings = [Finding("answer", _answer(record))]
     if card := record.result:
-        findings += [*caveats(card, "test probe"), *_tuning(card), *_second_look(card)]
+        findings += [
+            *caveats(card, "test probe"),
+            *_tuning(card, record.objective.names[0]),
+            *_second_look(card),
+        ]
         findings += worse_pictures(card, _best_with_good_pictures(record, card))
         findings += verification_findings(card)
     return [*findings, *search_findings(record)]
@@ -43,15 +47,19 @@ def _answer(record: StudyRecord) -> str:
     return f"{opening}; the study is unfinished, so nothing has been scored on test."
 
 
-def _tuning(card: Scorecard) -> Iterator[Finding]:
+def _tuning(card: Scorecard, objective: str) -> Iterator[Finding]:
     """The winner against its own method and recogniser untuned, and never against another contestant."""
     found = card.comparisons
     if not (whole := found.get(card.untuned or "")):
         return
-    effect = {"better": "made a real difference", "worse": "did harm"}.get(
-        whole["verdict"], "made no clear difference"
-    )
+    effects = {"better": "made a real difference", "worse": "did harm"}
+    aimed = card.differences[str(card.untuned)].get(objective, whole)
+    effect = effects.get(aimed["verdict"], "made no clear difference")
     text = f"Tuning {effect}: {lead(whole)} over the same pipeline untuned."
+    if aimed is not whole and objective != RATE:
+        gain = f"{'+' * (aimed['difference'] >= 0)}{card.metric(objective).show(aimed['difference'])}"
+        text = f"Tuning {effect} in {objective}: {gain} over the same pipeline untuned."
+        text += f" In rate it gave {lead(whole)}."
     if "defaults" in found and card.untuned != "defaults" and card.uses_method:
         text += f" Tuning the method alone gave {lead(found['defaults'])}."
     yield Finding("tuning", text)

@@ -126,6 +126,8 @@ class Plan:
         recognizer = {key: value for key, value in winner.items() if named[key].section == "recognizer"}
         untuned = self.space.reduced(self.nearest(names)) if self.located(winner) is not None else names
         wanted = {"defaults": names | recognizer, "start": record.trials[0].params, "untuned": untuned}
+        if self.space.ignores_method and self._ignores_method(winner):
+            del wanted["defaults"]  # which would be the winner itself
         rivals: dict[str, Contender] = {}
         same = None
         for name, params in wanted.items():

@@ -35,6 +35,7 @@ def score_winner(
         validation={name: validated[name].score() for name in others},
         untuned=untuned,
         winner=winner.number,
+        rival_trials={name: trial.number for name, trial in record.super_resolution_leaders.items()},
         earlier_winners=[number for number in looked_at if number is not None and number != winner.number],
     )
     if plan.config.search.ablate:

@@ -56,5 +56,14 @@ def test_it_films_the_gallery_with_its_blur_and_allows_for_the_cameras_noise():
     assert np.mean(distances().argmin(axis=1) == labels[1::2]) > 0.9
     np.testing.assert_allclose(distances(psf_sigma=1), distances())
     assert not np.allclose(distances(psf_sigma=3), distances(), rtol=0.01)
-    assert distances(noise=30).mean() < 0.8 * distances().mean()
+    assert not np.allclose(distances(noise=30), distances(), rtol=0.01)
+    np.testing.assert_allclose(distances().mean(axis=1), 1)
     assert not Conditional(train_on="camera", refilm=False).films_gallery and not Conditional().films_gallery
+
+
+@pytest.mark.parametrize(("level", "gamma"), [(0.1, 0.5), (0.8, 0.5), (0.5, 1)])
+def test_the_noise_allowed_for_is_what_normalising_makes_of_the_cameras(level, gamma):
+    recognizer, face = Conditional(normalization="unit", gamma=gamma), np.full((1, 8, 8), level, np.float32)
+    noisy = face + np.random.default_rng(0).normal(0, 2 / 255, (2000, 8, 8))
+    modelled = recognizer._noise({"axes": np.eye(64), "noise": np.array([2 / 255])}, face)[0]
+    assert np.trace(modelled) == pytest.approx(recognizer._samples(noisy).var(axis=0).sum(), rel=0.1)

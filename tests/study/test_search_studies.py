@@ -95,7 +95,7 @@ def test_a_users_metric_can_be_the_objective(home):
     result = study.sweep("small.yaml", INLINE, "search.objective=mine:Worst", "search.trials=5")
     best = min(trials_of(), key=lambda trial: trial.metrics["worst"])
     assert result.summary["best"]["number"] == best.number and best.value == best.metrics["worst"]
-    assert study.reproduce("small").match
+    assert " in worst: " in said(result, "tuning")[0] and study.reproduce("small").match
 
 
 @pytest.mark.parametrize("setting", ["protocol.gallery=1", "camera.frames=3"])
@@ -113,3 +113,5 @@ def test_auto_searches_every_part_and_says_what_each_choice_gave(home, setting):
     assert {row["key"] for row in result.summary["contributions"]} <= set(record.best.params)
     assert any("no ranking" in text for text in said(result, "budgets"))
     assert study.reproduce("auto").match
+    frames = np.full((2, 6, 6), 99, np.uint8)
+    assert study.export("auto", trial=0).distances(frames).shape == (2, 7)
