@@ -1,10 +1,14 @@
 """dlib's face network as a recogniser for LFWcrop's 64×64 faces."""
 
-import dlib
 import numpy as np
 
 from fsr_core.interpolation import resize
 from study import EmbeddingRecognizer, File, parameter
+
+try:
+    import dlib
+except ModuleNotFoundError:
+    raise ImportError('this needs dlib: run pip install ".[dlib]" in the folder of fsr\'s source') from None
 
 CHIP = 150
 """The network's input, in pixels a side."""

@@ -1,11 +1,15 @@
 """A small convolutional network that learns, on the prior's faces, what bicubic enlargement misses."""
 
 import numpy as np
-import torch
-from torch import nn
-from torch.nn import functional
 
 from study import Choices, Range, Resources, TrainedMethod, parameter
+
+try:
+    import torch
+    from torch import nn
+    from torch.nn import functional
+except ModuleNotFoundError:
+    raise ImportError('this needs torch: run pip install ".[torch]" in the folder of fsr\'s source') from None
 
 BATCH, FEATURES = 16, 64
 

@@ -1,6 +1,7 @@
 """An ONNX model that takes pictures, and the parameters of the parts that run one."""
 
 import os
+from abc import abstractmethod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -120,9 +121,9 @@ class OnnxPart(Component):
             raise ValueError(f"mean and std need one value, or {network.channels}, and std must be positive")
         return 255 / std, -mean / std
 
+    @abstractmethod
     def try_out(self, network: Network, shapes: Any) -> None:
         """Raise ValueError unless the model works on pictures of these sizes."""
-        raise NotImplementedError
 
     def check_once(self, shapes: Any) -> None:
         """`try_out` on the CPU, with a lone copy of the file, which is all that a worker has."""

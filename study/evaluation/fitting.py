@@ -27,6 +27,7 @@ class Fitting:
     ) -> None:
         self._problem, self._first, self._capture, self._keep = problem, first, capture, keep
         self._parts, self._filmed = cache(self._new_parts), cache(self._new_filmed)
+        self._first_of = cache(PriorPart.first)
 
     def prior(self, method: Method, split: ShardedSplit, limits: Limits = ()) -> Step:
         if isinstance(method, TrainedMethod):
@@ -41,7 +42,7 @@ class Fitting:
         A method rebuilds its own training faces better than it does probes, which would mislead `adapt`.
         """
         if isinstance(method, TrainedMethod):
-            return self._held_out(method, split)[1].first(most), self.prior(method, split, limits)
+            return self._first_of(self._held_out(method, split)[1], most), self.prior(method, split, limits)
         rest, aside = self._parts(split, most)
         return aside, self._fit(method, split.training if type(method).fit is Method.fit else rest.stills)
 

@@ -15,9 +15,16 @@ Amounts = Mapping[str, float]
 """By Ray's names: CPU, GPU, and memory in bytes."""
 
 
-def refuse_unmet(demand: Resources, nodes: Sequence[Amounts], who: str = "a step") -> None:
-    wanted = {"CPU": demand.cpus, "GPU": demand.gpus, "memory": demand.memory * GIB}
-    if not any(all(node.get(name, 0) >= amount for name, amount in wanted.items()) for node in nodes):
+def amounts_of(demand: Resources) -> Amounts:
+    return {"CPU": demand.cpus, "GPU": demand.gpus, "memory": round(demand.memory * GIB)}
+
+
+def is_met(wanted: Amounts, nodes: Sequence[Amounts]) -> bool:
+    return any(all(node.get(name, 0) >= amount for name, amount in wanted.items()) for node in nodes)
+
+
+def refuse_unmet(demand: Resources, nodes: Sequence[Amounts], who: str) -> None:
+    if not is_met(wanted := amounts_of(demand), nodes):
         kinds = "; ".join(sorted(set(map(_in_words, nodes))))
         raise InputError(
             f"{who} needs {_in_words(wanted)} on one node, and no node has that ({kinds}). "

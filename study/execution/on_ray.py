@@ -12,10 +12,10 @@ from typing import Any
 import ray
 from ray import exceptions
 
-from study.components.resources import GIB, Resources
-from study.errors import EvaluationFailed, InputError, Stopped, redact
+from study.components.resources import Resources
+from study.errors import EvaluationFailed, Stopped, redact
 from study.execution import ray_internals
-from study.execution.capacity import Amounts, refuse_unmet
+from study.execution.capacity import Amounts, amounts_of, is_met, refuse_unmet
 from study.execution.disk_cache import DiskCache
 from study.execution.executor import Executor
 from study.execution.task import Done, Task
@@ -64,8 +64,10 @@ class RayExecutor(Executor):
         return self._cores_at(time.monotonic() // 5)
 
     def require(self, demand: Resources, who: str = "a part") -> None:
-        """Raises InputError if no node can meet the demand. An autoscaler decides that itself, later."""
-        if not ray_internals.has_autoscaler():
+        """Raises InputError if no node can meet the demand. An autoscaler is first asked for one."""
+        if not is_met(amounts_of(demand), _nodes()) and not (
+            ray_internals.has_autoscaler() and _gets_node(demand)
+        ):
             refuse_unmet(demand, _nodes(), who)
 
     def _new_remote(self, function: Callable[..., Any], demand: Resources, returns: int) -> Any:
@@ -75,8 +77,7 @@ class RayExecutor(Executor):
         has_choice = demand.gpus and (
             ray_internals.has_autoscaler() or any(node.get("GPU", 0) > 1 for node in _nodes())
         )
-        options: dict[str, Any] = {"num_cpus": demand.cpus, "num_gpus": demand.gpus, "num_returns": returns}
-        options |= {"memory": round(demand.memory * GIB)} if demand.memory else {}
+        options = _options(demand) | {"num_returns": returns}
         options |= {"max_calls": 1 if has_choice else 0, "max_retries": RETRIES, "enable_task_events": False}
         return ray.remote(**options)(function)
 
@@ -111,8 +112,6 @@ class RayExecutor(Executor):
                 f"search.timeout ({self._timeout:g} s)",
                 timeout=self._timeout,
             )
-        if isinstance(cause, exceptions.TaskUnschedulableError):
-            raise InputError(f"the cluster can get no node with what a part needs: {cause!s:.400}")
         raise _stopped(cause) from cause
 
     def _is_done(self, handle: Any) -> bool:
@@ -120,6 +119,20 @@ class RayExecutor(Executor):
 
     def _cancel(self, handle: Any) -> None:
         ray.cancel(handle)
+
+
+def _options(demand: Resources) -> dict[str, Any]:
+    return {"num_cpus": demand.cpus, "num_gpus": demand.gpus, "memory": amounts_of(demand)["memory"] or None}
+
+
+def _gets_node(demand: Resources) -> bool:
+    """Waits until an empty task with this demand has run, or the autoscaler gives up on it or on less."""
+    probe = ray.remote(**_options(demand))(lambda: None).remote()
+    while not ray.wait([probe], timeout=0.5)[0]:
+        if any(is_met(refused, [amounts_of(demand)]) for refused in ray_internals.infeasible_demands()):
+            ray.cancel(probe)
+            return False
+    return True
 
 
 def _nodes() -> list[Amounts]:

@@ -72,6 +72,16 @@ def has_autoscaler() -> bool:
     return any(node.instance_id or node.ray_node_type_name for node in state.node_states)
 
 
+def infeasible_demands() -> list[dict[str, float]]:
+    """Those of waiting tasks for which the autoscaler has found that it can get no node."""
+    from ray._private import worker
+    from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply
+
+    client: Any = worker.global_worker.gcs_client  # type: ignore[attr-defined]
+    state = GetClusterStatusReply.FromString(client.get_cluster_status()).autoscaling_state
+    return [dict(request.resources_bundle) for request in state.infeasible_resource_requests]
+
+
 def import_ray() -> None:
     """The first import sets RAY_CLIENT_MODE, which the calling program should not be left with."""
     was_set = "RAY_CLIENT_MODE" in os.environ

@@ -78,7 +78,7 @@ class Task:
         prints = {key: value for item in done for key, value in item.prints.items()}
         times[self.id] = seconds = dict[str, float]()
         printed: list[str] = []
-        with recording_prints(printed) if self.has_user_code else nullcontext():
+        with recording_prints(printed) if self.has_user_code or self.resources.gpus else nullcontext():
             try:
                 value = call_guarded(self._value, timeout, _Slot(len(self.calls) - 1), values, seconds)
             except EvaluationFailed as failure:

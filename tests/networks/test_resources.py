@@ -7,7 +7,8 @@ import study
 from study import Resources
 from study.execution.ray_node import NodeSettings
 from study.execution.ray_session import own_head
-from tests.user import INLINE
+from tests.stock_ray import scaling_cluster
+from tests.user import INLINE, fsr
 
 
 def options(diary, *more):
@@ -43,3 +44,11 @@ def test_ray_schedules_by_the_demand_and_an_unmet_one_is_refused(home, diary):
                 study.run(*options(diary, f"method.{demand}"))
         with pytest.raises(study.InputError, match="no node has that"):
             study.sweep(*options(diary, "search.space={method.gpus: [0.5, 2]}", "search.sampler=grid"))
+
+
+def test_a_cluster_that_scales_is_asked_for_a_node_before_a_demand_is_refused(home, diary):
+    with scaling_cluster(home, {"CPU": 1, "GPU": 1}) as cluster:
+        run = ["run", *options(diary, f"compute.address={cluster.address}")]
+        assert "no node has that" in fsr(*run, "method.gpus=2", code=2, env=cluster.environment).stderr
+        fsr(*run, "method.gpus=0.5", env=cluster.environment)
+    assert set(np.loadtxt(diary)[:, 4]) == {0.5}

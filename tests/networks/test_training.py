@@ -1,4 +1,6 @@
+import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -120,3 +122,14 @@ def test_a_killed_worker_loses_only_its_epoch(home, diary):
     study.sweep(*options(diary, "method.trouble=die", *space))
     assert counts(diary, "") == {"begin 0.3": 1} | {f"epoch {n}": 1 + (n == 3) for n in range(1, 7)}
     assert trials_of()[0].curves == evaluated(diary)[1].training.curves
+
+
+def test_the_example_of_the_docs_learns_and_keeps_every_promise(folder):
+    page = (Path(__file__).parents[2] / "docs/networks.md").read_text()
+    (folder / "sharpen.py").write_text(re.search(r"(?s)```python\n(import numpy.*?)```", page)[1])
+    naming = ["method.name=sharpen:Sharpen", "camera.noise=2"]
+    assert not [one for one in study.check("small.yaml", *naming) if one.problem]
+    problem = Problem(read_config("small.yaml", naming), tuning=False)
+    (evaluation,) = InlineExecutor().compute([Pipeline(problem, problem.test).evaluate(problem.checked())])
+    losses = evaluation.training.curves["held_out_loss"]
+    assert losses[-1] < 0.9 * losses[0]
