@@ -77,7 +77,7 @@ class RayExecutor(Executor):
         has_choice = demand.gpus and (
             ray_internals.has_autoscaler() or any(node.get("GPU", 0) > 1 for node in _nodes())
         )
-        options = _options(demand) | {"num_returns": returns}
+        options: dict[str, Any] = _options(demand) | {"num_returns": returns}
         options |= {"max_calls": 1 if has_choice else 0, "max_retries": RETRIES, "enable_task_events": False}
         return ray.remote(**options)(function)
 
