@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: sweep test quick lint networks benchmark install
+.PHONY: sweep test quick lint docs networks benchmark install
 
 sweep: .venv/installed
 	.venv/bin/fsr sweep
@@ -16,6 +16,9 @@ lint: .venv/installed-test
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
+
+docs: .venv/installed-test
+	.venv/bin/python docs/make_api.py > docs/api.md
 
 # The libraries and weights without which the tests of the examples and of a pretrained network skip.
 networks: .venv/installed-test-networks

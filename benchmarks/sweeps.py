@@ -109,8 +109,8 @@ def fixed_costs(data: str, rounds: int = 3) -> Iterator[str]:
         [(a.command.seconds, b.command.seconds, a.first_trial, c.seconds) for a, b, c in turns], axis=0
     )
     yield f"{TRIALS} trials: on Ray {on_ray:.1f} s, inline {inline:.1f} s, so {inline / on_ray:.2f}×"
-    yield f"The first trial ends after {first:.1f} s; importing ray, optuna and mlflow takes {imported:.1f} s,"
-    yield f"  so {first / imported:.2f}× that"
+    yield f"The first trial ends after {first:.1f} s, and a process that only imports"
+    yield f"  ray, optuna and mlflow after {imported:.1f} s, so {first / imported:.2f}×"
 
 
 def _unavoidable(data: str, trials: list[Trial]) -> tuple[float, float]:

@@ -41,7 +41,7 @@ def _name(value: object) -> str:
     return value
 
 
-def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Any:
+def sweep(config: Source = "orl", *overrides: str, workspace: Place = DEFAULT) -> Result | Any:
     """Run, resume or extend a study, and return its winner's `Result` on the test probes.
 
     A list of cameras is a study for each, and gives a list of results.

@@ -31,6 +31,8 @@ TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class Promise:
+    """One thing that `study.check` tried."""
+
     part: str
     promise: str
     problem: str | None

@@ -24,6 +24,8 @@ def frame(rows: Any, index: Any = None, columns: Any = None) -> pd.DataFrame:
 
 @dataclass(frozen=True, repr=False)
 class Result:
+    """Given by `study.sweep` for the winner on the test probes, and by `study.run`."""
+
     summary: dict[str, Any]
     """What `--json` prints."""
     scorecard: Scorecard

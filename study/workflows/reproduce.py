@@ -17,6 +17,8 @@ from study.workflows.recorded import Recorded
 
 @dataclass(frozen=True)
 class Reproduction:
+    """Given by `study.reproduce`."""
+
     run_id: str
     metrics: dict[str, tuple[float, float]]
     """Recorded and recomputed, by name."""
