@@ -21,21 +21,21 @@ _TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)
 def verification_exhibits(card: Scorecard) -> list[Exhibit]:
     if not card.curves:
         return []
+    table = _table(card, "Verification", ("auc", "eer", TAR))
+    open_set = [_table(card, "The open set", (OPEN_SET_RATE,))] if card.impostors else []
+    if not any(card.curves.values()):  # the distances were too many to keep
+        return [table, *open_set]
     marks = "A mark is where the threshold from validation fell on test; the upright line is the rate asked."
-    exhibits = [
-        _table(card, "Verification", ("auc", "eer", TAR)),
+    if open_set:
+        chart = _roc(card, "open-set-roc", "open_set", OPEN_SET_RATE, "Named rightly and accepted (%)")
+        meaning = "False accepts are impostors' probes that are taken for somebody."
+        open_set.append(Exhibit("Open-set ROC", chart, meaning))
+    return [
+        table,
         Exhibit("ROC", _roc(card, "roc", "verification", TAR, "True accepts (%)"), marks),
         Exhibit("DET", _det(card), "The same curves on normal-deviate axes. The diagonal is equal error."),
+        *open_set,
     ]
-    if card.impostors:
-        chart = _roc(card, "open-set-roc", "open_set", OPEN_SET_RATE, "Named rightly and accepted (%)")
-        exhibits += [
-            _table(card, "The open set", (OPEN_SET_RATE,)),
-            Exhibit(
-                "Open-set ROC", chart, "False accepts are impostors' probes that are taken for somebody."
-            ),
-        ]
-    return [*exhibits, _leads(card)]
 
 
 def _table(card: Scorecard, title: str, names: tuple[str, ...]) -> Exhibit:
@@ -49,7 +49,7 @@ def _table(card: Scorecard, title: str, names: tuple[str, ...]) -> Exhibit:
     columns.append(column("95% interval", f"{got}_low", f"{got}_high", show=small_percent))
     keys = [*(key for one in columns[1:] for key in one.keys), threshold_of(names[-1])]
     rows: list[Row] = [
-        {"contender": card.label(name)} | {key: card.scores[name][key] for key in keys}
+        {"contender": card.label(name)} | {key: card.scores[name].get(key) for key in keys}
         for name in card.contenders
     ]
     caption = (

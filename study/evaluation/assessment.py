@@ -8,7 +8,7 @@ import numpy as np
 
 from study.evaluation.contenders import Contender, evaluate_all
 from study.evaluation.controls import controls
-from study.evaluation.distances import distances_file
+from study.evaluation.distances import MAX_DISTANCES, NOT_KEPT, distances_file
 from study.evaluation.evaluation import Evaluation
 from study.evaluation.mistakes import draw_mistakes, worst_mistakes
 from study.evaluation.pipeline import Pipeline
@@ -30,9 +30,10 @@ class Assessment:
 
     def distances(self, *names: str) -> bytes:
         """The file of these contenders' distances, by default of all."""
-        tables = {
-            name: _table(self.evaluations[name], self.problem.test) for name in names or self.evaluations
-        }
+        rows, tables = _rows(self.problem.test), {}
+        for name in names or self.evaluations:
+            if (table := self.evaluations[name].distances) is not None:
+                tables[name] = table[rows]
         return distances_file(self.scorecard.people, tables)
 
 
@@ -46,13 +47,10 @@ def assess(
 
     After a search, `validated` has their evaluations on validation, where the thresholds were set.
     """
-    pipeline, order, candidate = (
-        Pipeline(problem, problem.test),
-        problem.test.order,
-        contenders[OWN].candidate,
-    )
+    pipeline, candidate = Pipeline(problem, problem.test), contenders[OWN].candidate
+    order, can_keep = problem.test.order, len(_rows(problem.test)) * len(problem.people) <= MAX_DISTANCES
     evaluations, failures = evaluate_all(
-        pipeline, executor, contenders, with_distances=True, validated=validated
+        pipeline, executor, contenders, with_distances=can_keep, validated=validated
     )
     own = evaluations[OWN]
     scores = {name: one.score(all_intervals=True) for name, one in evaluations.items()}
@@ -60,7 +58,7 @@ def assess(
     scorecard = Scorecard(
         config=candidate.config.dump(),
         people=list(problem.people),
-        notes=problem.notes + failures,
+        notes=problem.notes + failures + ([] if can_keep else [NOT_KEPT]),
         warnings=problem.splits.warnings,
         metrics=list(own.metrics),
         contenders={
@@ -86,16 +84,14 @@ def assess(
     return Assessment(scorecard, evaluations, problem, picture)
 
 
-def _table(evaluation: Evaluation, probes: ProbeSet) -> np.ndarray:
-    """The distances in the order of `Scorecard.probe_rows`."""
-    own, impostors = evaluation.distances, evaluation.impostor_distances
-    assert own is not None and impostors is not None
-    return np.concatenate([own[probes.order], impostors[probes.impostor_order]])
+def _rows(probes: ProbeSet) -> np.ndarray:
+    """An evaluation's rows in the order of `Scorecard.probe_rows`."""
+    return np.concatenate([probes.order, len(probes.samples) + probes.impostor_order])
 
 
 def _accepted(own: Evaluation, probes: ProbeSet) -> list[bool]:
     threshold = own.overall.figures[threshold_of(OPEN_SET_RATE)]
-    return [] if threshold is None else (_table(own, probes).min(axis=1) < threshold).tolist()
+    return [] if threshold is None else (own.nearest[_rows(probes)] < threshold).tolist()
 
 
 def _basis(probes: ProbeSet, enrolled: int) -> dict[str, int]:
@@ -123,9 +119,9 @@ def _described(
 
 def _impostor_columns(problem: Problem, own: Evaluation) -> dict[str, list]:
     probes, order = problem.test, problem.test.impostor_order
-    if own.impostor_distances is None or not len(order):
+    if not len(order):
         return {}
-    nearest = own.impostor_distances[order].argmin(axis=1)
+    nearest = own.predicted[len(probes.samples) + order]
     return _described(problem, probes.impostors[order], probes.impostor_split_numbers[order], nearest)
 
 

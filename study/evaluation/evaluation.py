@@ -10,7 +10,7 @@ from study.evaluation.overall import Overall
 from study.evaluation.sheet import draw_sheet
 from study.evaluation.stages.channels import enlarged
 from study.evaluation.stages.filming import eight_bits
-from study.evaluation.stages.measuring import ImpostorResult, ShardResult
+from study.evaluation.stages.measuring import Answers, ShardResult
 from study.evaluation.stages.pooling import Pool, Validated
 from study.evaluation.stages.training import TrainingReport
 from study.evaluation.statistics import SAME, Comparison, compare, interval
@@ -23,21 +23,24 @@ Score = dict[str, float | None]
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The arrays have a row for each probe of an enrolled person, in the order of `ProbeSet.samples`."""
+    """The arrays have a row for each of `ProbeSet.samples`.
+
+    `predicted`, `nearest` and `distances` go on with one for each of `ProbeSet.impostors`.
+    """
 
     metrics: tuple[MetricDescription, ...]
     samples: np.ndarray
     labels: np.ndarray
     ranks: np.ndarray
     predicted: np.ndarray
+    nearest: np.ndarray
+    """The distance to that person."""
     values: Arrays
     """By metric; without those that have no meaning here."""
     overall: Overall
     """The metrics of the whole set, which have no `values`."""
     distances: np.ndarray | None
     """`[probes, people]`. A trial leaves them on the workers."""
-    impostor_distances: np.ndarray | None
-    """The same for `ProbeSet.impostors`."""
     early_rate: float
     """The rate on the first shards, which pruning goes by."""
     is_pruned: bool
@@ -116,12 +119,12 @@ def join_shards(
     training: TrainingReport | None,
     early: int,
     shards: list[ShardResult | None],
-    impostor_shards: list[ImpostorResult | None],
+    impostor_shards: list[Answers | None],
 ) -> Evaluation:
     """Shards that pruning has skipped are None, and come last."""
     done = [shard for shard in shards if shard]
     ranks = np.concatenate([shard.ranks for shard in done])
-    answered: list[ShardResult | ImpostorResult] = [*done, *filter(None, impostor_shards)]
+    answered = [*(shard.answers for shard in done), *filter(None, impostor_shards)]
     tables = [shard.distances for shard in answered if shard.distances is not None]
     distances = np.concatenate(tables) if tables else None
     matches = [shard.matches for shard in answered]
@@ -136,11 +139,11 @@ def join_shards(
         samples=probe_ids["samples"][: len(ranks)],
         labels=probe_ids["people"][: len(ranks)],
         ranks=ranks,
-        predicted=np.concatenate([shard.predicted for shard in done]),
+        predicted=np.concatenate([shard.predicted for shard in answered]),
+        nearest=np.concatenate([shard.nearest for shard in answered]),
         values={name: np.concatenate([shard.values[name] for shard in done]) for name in done[0].values},
         overall=pool.overall(set_metrics, far, validated),
-        distances=None if distances is None else distances[: len(ranks)],
-        impostor_distances=None if distances is None else distances[len(ranks) :],
+        distances=distances,
         early_rate=_rate(done[:early]),
         is_pruned=len(done) < len(shards),
         sheet=sheet,

@@ -76,7 +76,12 @@ def draw_splits(sets: FaceSets, config: Config, *, tuning: bool) -> Splits:
     protocol = _Protocol(sets, config)
     validation, test = protocol.validation_and_test() if tuning else ([], protocol.all_probes())
     people = tuple(person.name for person in protocol.people)
-    return Splits(people, validation, test, list(dict.fromkeys(protocol.notes)), _shared_clips(test[0]))
+    repeated = [
+        f"{who} left out for repeating another image: {len(numbers)}."
+        for who, numbers in protocol.repeated.items()
+        if numbers
+    ]
+    return Splits(people, validation, test, protocol.notes + repeated, _shared_clips(test[0]))
 
 
 class _Protocol:
@@ -84,11 +89,13 @@ class _Protocol:
         self._sets, self._options = sets, config.protocol
         self._draws = draws = Draws(sets, config.protocol, config.seed)
         self.people, self.notes = draws.eligible(), list[str]()
+        self.repeated: dict[str, set[int]] = {"Probes": set(), "Impostors' probes": set()}
+        """Those that the first repeat's splits leave out."""
         if len(draws.copies):
-            self.notes.append(f"Left out for being another photo saved again: {len(draws.copies)} images.")
+            self.notes.append(f"Images left out for being another photo saved again: {len(draws.copies)}.")
         eligible = {person.number for person in self.people}
         if short := [name for number, name in enumerate(sets.main.people) if number not in eligible]:
-            self.notes.append(f"Left out for too few images: {len(short)} people ({', '.join(short[:8])}).")
+            self.notes.append(f"People left out for too few images: {len(short)} ({some(short, 8)}).")
         self._impostors = self._set_impostors_aside()
         self._prior: Samples | None = None
         """None if each split's gallery trains it."""
@@ -223,8 +230,6 @@ class _Protocol:
         kept = self._unused(drawn, [prior, gallery, *seen])
         if not kept:
             raise InputError("every probe repeats a gallery image, a training face or another probe")
-        if len(kept) < len(drawn) and not repeat:
-            self.notes.append(f"Left out for repeating another image: {len(drawn) - len(kept)} probes.")
         asking = Samples(drawn.faces, np.sort(np.concatenate([NOBODY, *impostors])))
         unknown = self._unused(asking, [prior, gallery, kept, *seen])
         if impostors and not unknown:
@@ -232,10 +237,9 @@ class _Protocol:
                 "the impostors have no probe of their own: each is missing or repeats a gallery image, a "
                 "training face or another probe; raise protocol.impostors, or keep them out of data.prior"
             )
-        if len(unknown) < len(asking) and not repeat:
-            self.notes.append(
-                f"Left out for repeating another image: {len(asking) - len(unknown)} probes of impostors."
-            )
+        if not repeat:
+            self.repeated["Probes"].update(np.setdiff1d(drawn.numbers, kept.numbers))
+            self.repeated["Impostors' probes"].update(np.setdiff1d(asking.numbers, unknown.numbers))
         return Split(prior, gallery, kept, unknown, repeat)
 
     def _unused(self, probes: Samples, used: list[Samples]) -> Samples:

@@ -45,6 +45,8 @@ def counted(count: int, one: str, several: str | None = None) -> str:
 def with_interval(
     score: Mapping[str, Any], name: str = "rate", show: Callable[[float], str] = percent
 ) -> str:
+    if score.get(f"{name}_low") is None:
+        return f"{show(score[name])}%"
     return "{}% (95% interval {} to {})".format(*(show(score[name + end]) for end in ("", "_low", "_high")))
 
 

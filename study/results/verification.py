@@ -58,10 +58,7 @@ def _setting(card: Scorecard) -> str:
 
 
 def _got(score: dict[str, Any], metric: str) -> str:
-    name = far_of(metric)
-    if score.get(f"{name}_low") is None:
-        return f"{small_percent(score[name])}%"
-    return with_interval(score, name, small_percent)
+    return with_interval(score, far_of(metric), small_percent)
 
 
 def _doubts(card: Scorecard, metric: str, count: int, what: str, remedy: str) -> Iterator[Finding]:

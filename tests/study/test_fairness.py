@@ -158,7 +158,7 @@ def test_identical_images_never_straddle_a_split(folder, seed):
 def test_people_with_too_few_images_are_left_out_and_named(folder):
     np.savez("faces.npz", faces=small_faces().pixels[:64, 0], labels=small_faces().labels[:64] + 1)
     one = problem()
-    assert len(one.people) == 6 and any("too few images: 1 people (7)" in note for note in one.notes)
+    assert len(one.people) == 6 and any("too few images: 1 (7)" in note for note in one.notes)
 
 
 def test_controls_are_the_same_recogniser_on_the_same_probes(home):

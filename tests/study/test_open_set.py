@@ -170,3 +170,16 @@ def test_a_users_metric_of_a_whole_set_gets_an_interval_and_comparisons(home):
     assert score["separation"] == pytest.approx(distances[~is_own].mean() / distances[is_own].mean(), 1e-5)
     assert score["separation_low"] < score["separation"] < score["separation_high"]
     assert result.summary["differences"]["high_res"]["separation"]["high"] != 0
+
+
+def test_too_many_distances_are_not_kept_and_change_no_answer(home, monkeypatch):
+    settings = "small.yaml", INLINE, "protocol.impostors=2", "search.trials=2"
+    whole = study.sweep(*settings)
+    monkeypatch.setattr("study.evaluation.assessment.MAX_DISTANCES", 10)
+    bare = study.sweep(*settings, "name=bare")
+    assert bare.probes.equals(whole.probes)
+    assert bare.scores[["rate", "eer", "tar"]].equals(whole.scores[["rate", "eer", "tar"]])
+    assert "distances are not kept" in study.report("bare").path.read_text()
+    assert study.reproduce("bare").match
+    with pytest.raises(study.InputError, match="distances are not kept"):
+        bare.distances_of("bicubic")

@@ -31,7 +31,7 @@ def test_ranges_and_conditions_split_as_their_positions_do(folder, gallery, prob
 
 def test_a_person_who_lacks_a_gallery_condition_is_left_out(folder):
     found = splits("protocol.gallery=front,top", conditions=LIGHTS * 6 + ("front", "left") * 5)
-    assert len(found.people) == 6 and "too few images: 1 people" in found.notes[0]
+    assert len(found.people) == 6 and "too few images: 1 (" in found.notes[0]
 
 
 @pytest.mark.parametrize(

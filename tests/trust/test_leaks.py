@@ -65,3 +65,13 @@ def test_gallery_and_probes_come_from_different_clips(folder, lengths, protocol,
 def test_a_clip_that_must_be_shared_is_warned_of(folder, lengths, gallery):
     [warning] = problem(f"protocol.gallery={gallery}", tuning=False, faces=in_clips(*lengths)).splits.warnings
     assert "of 7 people, come from the same clip as their gallery" in warning
+
+
+def test_the_note_counts_the_repeated_probes_of_validation_and_test_together(folder):
+    faces = small_faces()
+    pixels = faces.pixels[:, 0].copy()
+    pixels[14:20] = pixels[0]
+    np.savez("repeats.npz", faces=pixels, labels=faces.labels)
+    one = problem("data.path=repeats.npz", "protocol.gallery=1-4")
+    left_out = 42 - len(one.validation.samples) - len(one.test.samples)
+    assert left_out == 6 and "Probes left out for repeating another image: 6." in one.notes

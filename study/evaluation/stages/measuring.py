@@ -15,21 +15,30 @@ from study.metrics.base import Metric, Probes
 
 
 @dataclass(frozen=True)
-class ShardResult:
-    ranks: np.ndarray
+class Answers:
+    """Whom a shard's probes are taken for. It is all that impostors' probes give."""
+
     predicted: np.ndarray
-    values: Arrays
-    """Each metric's, for each probe."""
+    nearest: np.ndarray
+    """The distance to that person."""
     matches: Matches
     distances: np.ndarray | None
-    shown: np.ndarray | None
-    """The reconstructions that go on the sheet."""
+
+    @classmethod
+    def of(cls, distances: np.ndarray, labels: np.ndarray, with_distances: bool) -> "Answers":
+        predicted, stored = distances.argmin(axis=1), distances.astype(np.float32, copy=False)
+        nearest = stored[np.arange(len(stored)), predicted]
+        return cls(predicted, nearest, Matches.of(stored, labels), stored if with_distances else None)
 
 
 @dataclass(frozen=True)
-class ImpostorResult:
-    matches: Matches
-    distances: np.ndarray | None
+class ShardResult:
+    ranks: np.ndarray
+    answers: Answers
+    values: Arrays
+    """Each metric's, for each probe."""
+    shown: np.ndarray | None
+    """The reconstructions that go on the sheet."""
 
 
 def fit_metric(metric: Metric, training: Arrays) -> Arrays:
@@ -73,17 +82,10 @@ def _shown_to(metric: Metric, probes: Probes) -> Probes:
 def shard_result(
     probes: Probes, values: Arrays, made: Estimate | None, shown: np.ndarray, with_distances: bool
 ) -> ShardResult:
-    stored = probes.distances.astype(np.float32, copy=False)
-    return ShardResult(
-        probes.ranks,
-        probes.distances.argmin(axis=1),
-        values,
-        Matches.of(stored, probes.labels),
-        stored if with_distances else None,
-        eight_bits(made.faces[shown]) if made and len(shown) else None,
-    )
+    answers = Answers.of(probes.distances, probes.labels, with_distances)
+    pictures = eight_bits(made.faces[shown]) if made and len(shown) else None
+    return ShardResult(probes.ranks, answers, values, pictures)
 
 
-def impostor_result(distances: np.ndarray, with_distances: bool) -> ImpostorResult:
-    stored = distances.astype(np.float32, copy=False)
-    return ImpostorResult(Matches.of(stored, np.full(len(stored), -1)), stored if with_distances else None)
+def impostor_result(distances: np.ndarray, with_distances: bool) -> Answers:
+    return Answers.of(distances, np.full(len(distances), -1), with_distances)
