@@ -35,6 +35,7 @@ def verification_exhibits(card: Scorecard) -> list[Exhibit]:
         Exhibit("ROC", _roc(card, "roc", "verification", TAR, "True accepts (%)"), marks),
         Exhibit("DET", _det(card), "The same curves on normal-deviate axes. The diagonal is equal error."),
         *open_set,
+        _leads(card),
     ]
 
 
