@@ -32,7 +32,7 @@ from study.search.trial import Trial
 from study.workflows.plan import Plan
 from study.workflows.trial_loop import TrialLoop
 
-TRIALS, SEEDS = 40, 5
+TRIALS, SEEDS = 100, 5
 CAMERA = ["camera={scale: 4, psf_sigma: 1, noise: 2}", "compute.address=inline"]
 SETS = {
     "CMU-PIE, five poses": ("pie-five-poses.zip", "{size: 32, subjects: 30}", "{gallery: 10, probes: 20}"),
@@ -142,11 +142,17 @@ def _figure(found: dict[str, dict[str, list[Trace]]]) -> Figure:
                 by_seconds: (times, np.array([one.at(times) for one in own])),
             }
             for plot, (x, rates) in curves.items():
-                mean, error, colour = rates.mean(0), rates.std(0) / len(own) ** 0.5, look(number)["color"]
+                mean, error, colour = (
+                    rates.mean(0),
+                    rates.std(0) / max(len(own) - 1, 1) ** 0.5,
+                    look(number)["color"],
+                )
                 plot.plot(x, mean, color=colour, label=name)
                 plot.fill_between(x, mean - error, mean + error, color=colour, alpha=0.2, lw=0)
         by_trials.set(title=title, xlabel="Trials")
         by_seconds.set(xlabel="CPU seconds", xscale="log")
+        by_seconds.xaxis.set_major_formatter("{x:g}")
+        by_seconds.xaxis.set_minor_formatter("")
     figure.supylabel("Test rate (%) of the best so far: mean and its standard error", fontsize=9)
     legend(figure, [plots[0, 0]])
     return figure
@@ -159,10 +165,10 @@ _SURFACES: dict[str, Callable[[np.ndarray], float]] = {
 }
 
 
-def windows(trials: int = 200, seeds: int = 16) -> Iterator[str]:
+def windows(trials: int = 200, seeds: int = 12) -> Iterator[str]:
     """TPE on made-up losses of five parameters, whose least is 0."""
     yield f"The least loss in {trials} trials: median and quartiles over {seeds} seeds"
-    for name, concurrency in product(_SURFACES, (8, "auto", 32)):
+    for name, concurrency in product(_SURFACES, (8, "auto")):
         losses = [_least_loss(_SURFACES[name], concurrency, trials, seed) for seed in range(seeds)]
         low, middle, high = np.percentile(losses, [25, 50, 75])
         yield f"  {name}, concurrency {concurrency}: {middle:.4f} ({low:.4f} to {high:.4f})"

@@ -13,8 +13,8 @@ from fsr_core.person_models import student, student_distances
 from fsr_core.subspace import by_person, whitener
 
 _REFINEMENTS = 2
-MOST_IMAGES = 1000
-"""The shared covariance is learnt from the images of as many people as have about this many."""
+MOST_IMAGES, MOST_EACH = 1000, 100
+"""The shared covariance is learnt from about this many images at most, and from this many of one person."""
 
 
 class Models(NamedTuple):
@@ -67,7 +67,7 @@ def left_out(own: np.ndarray, weights: np.ndarray, whiten: np.ndarray, pooling: 
 def _surprises(
     faces: np.ndarray, labels: np.ndarray, pooling: float, mirror: float, ridge: float, floor: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    groups = [rows for _, rows in _rows_by_count(labels)]
+    groups = [rows[:, :: -(-rows.shape[1] // MOST_EACH)] for _, rows in _rows_by_count(labels)]
     groups = [rows for rows in groups if rows.shape[1] > 1] or groups
     stride = -(-sum(rows.size for rows in groups) // MOST_IMAGES)
     stacks = [_twinned(faces, rows[::stride]) for rows in groups]
