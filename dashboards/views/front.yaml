@@ -2,8 +2,8 @@
 name: Pareto front
 mode: CHART
 sections:
-  - name: The trials that no other beats, on validation
-    columns: 2
+  - name: The front, on validation
+    columns: {{ 2 if pairs | length > 1 else 1 }}
     charts:
       {% for y, x in pairs %}
       - type: SCATTER

@@ -25,7 +25,7 @@ GUIDED_DRAWS, REDRAWS = 10, 50
 """A draw that is infeasible or a repeat is made again: first by the sampler, and then at random."""
 MOST_LISTED = 100_000
 """The largest finite space that is gone through for its last untried settings."""
-FIRST_WINDOW, WINDOW_GROWTH, LARGEST_WINDOW = 8, 3, 1024
+FIRST_WINDOW, WINDOW_GROWTH, LARGEST_WINDOW = 8, 4, 1024
 
 
 def window(number: int, concurrency: int | str) -> int:

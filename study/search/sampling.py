@@ -16,8 +16,9 @@ from study.search.quiet import quieten_optuna
 from study.search.translation import distribution, frozen, stepless
 from study.search.trial import Trial
 
-BEST, LATEST, RUNNING = 50, 150, 50
-"""TPE models this many of the best, of the latest and of the running trials, so that asking never slows."""
+BEST, LATEST, RUNNING = 50, 150, 8
+"""TPE models this many of the best and of the latest trials, so that asking never slows down. It also keeps
+away from this many running ones; more would drive it from the best region."""
 TIE_BREAK = 1e-7
 """The margin's weight in what the sampler is told."""
 

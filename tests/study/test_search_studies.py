@@ -8,7 +8,9 @@ import pytest
 
 import study
 from dashboards.saved_views import study_views
+from study.config.reading import read_config
 from study.search.store import read_study
+from study.workflows.plan import Plan
 from study.workspace import workspace_for
 from tests.user import INLINE, VEILED, assert_logged_once, fsr, fsr_json, history, trials_of
 
@@ -115,3 +117,10 @@ def test_auto_searches_every_part_and_says_what_each_choice_gave(home, setting):
     assert study.reproduce("auto").match
     frames = np.full((2, 6, 6), 99, np.uint8)
     assert study.export("auto", trial=0).distances(frames).shape == (2, 7)
+
+
+@pytest.mark.parametrize("part", ["recognizer.name=eigenfaces", "method.name=tv"])
+def test_auto_keeps_the_starts_that_suit_a_part_named_by_the_user(folder, part):
+    key, name = part.split("=")
+    plan = Plan(read_config("auto", ["data.path=faces.npz", part]))
+    assert len(plan.starts) > 3 and all(start.get(key, name) == name for start in plan.starts)
