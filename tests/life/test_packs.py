@@ -63,6 +63,7 @@ def test_an_unpacked_study_reports_reproduces_and_extends_and_runs_code_only_whe
         with pytest.raises(study.InputError, match="if you trust it, add method_folder="):
             command("own", "data.path=theirs.npz")
     assert "there is no mine.py" in fsr("sweep", told["config"], "data.path=theirs.npz", code=2).stderr
+    assert "if you trust it" in fsr("sweep", "--study", "own", "data.path=theirs.npz", code=2).stderr
     assert not Path("imported").exists()
 
     shutil.copy(author / "face.npy", re.search("put it in (.*).", "\n".join(told["notes"]))[1])

@@ -10,7 +10,7 @@ from study.evaluation.pipeline import Pipeline
 from study.execution.head_start import HeadStartExecutor
 from study.execution.inline import InlineExecutor
 from study.workflows.plan import Plan
-from tests.user import VEILED
+from tests.user import INLINE, VEILED, fsr, history, trials_of
 
 CENTRED = """
 from trial_methods import Veiled
@@ -20,6 +20,23 @@ class Centred(Veiled):
         faces = super().reconstruct(prior, probes, camera)
         return faces + 1e-3 * faces.mean()
 """
+COUNTED = """
+from trial_methods import Veiled
+
+class Counted(Veiled):
+    def reconstruct(self, prior, probes, camera):
+        print("a batch")
+        return super().reconstruct(prior, probes, camera)
+"""
+
+
+def test_a_lone_trial_is_spread_over_idle_workers_and_gives_the_same_numbers(home):
+    Path("counted.py").write_text(COUNTED)
+    sweep = "sweep", "small.yaml", "method.name=counted:Counted", "search.trials=1"
+    fsr(*sweep, INLINE, "name=whole")
+    fsr(*sweep, "compute.workers=8", "name=spread")
+    whole, spread = (trials_of(name)[0].output.count("a batch") for name in ("whole", "spread"))
+    assert history("spread") == history("whole") and whole == 4 and spread >= 7
 
 
 @pytest.mark.parametrize("name", ["trial_methods:Veiled", "centred:Centred", "kim", "gunturk"])
