@@ -64,9 +64,9 @@ def test_a_study_without_truth_has_no_psnr_column_or_scatter(record):
     assert "psnr" in json.dumps(study_views(record("veiled"))[0].state)
 
 
-def test_the_winner_sorts_above_trials_that_repeat_it(workspace, record):
+def test_the_winner_sorts_above_trials_of_the_same_rate(workspace, record):
     recorded, tracker = record("recorded"), Tracker(Workspace.at(workspace))
-    assert [trial.params for trial in recorded.trials].count(recorded.best.params) > 1
+    assert [trial.value for trial in recorded.trials].count(recorded.best.value) > 1
     order = study_views(recorded)[0].state["orderByKey"] + " DESC"
     experiment = tracker.find_experiment("recorded").id
     runs = tracker.client.search_runs([experiment], "tags.`fsr.role` != 'control'", order_by=[order])
