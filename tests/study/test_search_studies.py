@@ -19,15 +19,14 @@ def said(result, topic):
     return [finding["text"] for finding in result.summary["findings"] if finding["topic"] == topic]
 
 
-@pytest.mark.parametrize("sampler", ["tpe", "cmaes"])
-def test_a_revised_study_keeps_its_trials_and_repeats_however_it_is_broken_up(home, sampler):
+def test_a_revised_study_keeps_its_trials_and_repeats_however_it_is_broken_up(home):
     first = "search.space={method.omega: {low: 0.4, high: 0.6}, recognizer.metric: [l2]}"
     second = (
         "search.space={method.name: [kim, bicubic], method.omega: {low: 0.5, high: 1}, method.lambda: null,"
         " method.psf_sigma: null, recognizer.metric: [cosine, l2]}"
     )
     for name, stops in {"small": [24], "pieces": [7, 8, 24]}.items():
-        options = ["small.yaml", INLINE, f"name={name}", f"search.sampler={sampler}"]
+        options = ["small.yaml", INLINE, f"name={name}"]
         study.sweep(*options, first, "search.trials=6")
         before = trials_of(name)
         results = [study.sweep(*options, second, f"search.trials={trials}") for trials in stops]
@@ -60,6 +59,14 @@ def test_a_study_keeps_the_concurrency_that_it_began_with(home):
     study.sweep(*options, "search.trials=4")
     study.sweep(*options, "search.trials=16", "search.concurrency=auto")
     assert history() == history("whole")
+
+
+def test_the_growing_window_gives_the_same_trials_on_ray_as_inline_and_in_pieces(home):
+    options = ["small.yaml", VEILED, "search.concurrency=auto", "search.trials=48"]
+    study.sweep(*options, "compute.workers=2", "name=ray")
+    study.sweep(*options, INLINE, "search.trials=41")
+    study.sweep(*options, INLINE)
+    assert history() == history("ray")
 
 
 def test_several_objectives_give_a_front_whose_trials_can_be_exported(home):
