@@ -55,14 +55,14 @@ def disagreements(
     metrics: Iterable[MetricDescription],
     recorded: Mapping[str, float],
     recomputed: Mapping[str, float | None],
-    probes: int = 0,
+    probes: int,
 ) -> list[str]:
     """A line for each recorded metric that is not given again within its tolerance.
 
     Shares must be equal, unless the margin shows that the same `probes` were rounded differently. Then a near
     tie may have fallen the other way.
     """
-    is_rounded_differently = probes and recorded.get(MARGIN) != recomputed.get(MARGIN)
+    is_rounded_differently = recorded.get(MARGIN) != recomputed.get(MARGIN)
     leeway = max(NEAR_TIES / probes, NEAR_TIE_SHARE) if is_rounded_differently else 0
     pairs = ((one, recorded[one.name], recomputed.get(one.name)) for one in metrics if one.name in recorded)
     return [
