@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import accuracy, embedding, kernels, search, sequences, sweeps, wide
+from benchmarks import embedding, kernels, search, sequences, sweeps, wide
 
 
 def small_kernels() -> Iterator[str]:
@@ -36,7 +36,6 @@ def main() -> None:
         "window": search.windows,
         "embedding": embedding.against_a_bare_loop,
         "commands": wide.commands,
-        "accuracy": lambda: accuracy.table(arguments.data),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the real face sets; pie-kim needs its pie-frontal")
@@ -45,7 +44,7 @@ def main() -> None:
         "names", nargs="*", metavar="NAME", help=f"of {', '.join(benchmarks)}; by default all"
     )
     arguments = parser.parse_args()
-    pie = arguments.data and (arguments.data / accuracy.FILES["pie-kim"]).resolve()
+    pie = arguments.data and (arguments.data / "pie-frontal").resolve()
     if unknown := set(arguments.names) - set(benchmarks):
         parser.error(f"there is no benchmark {unknown.pop()}")
     print(f"{sweeps.CORES} cores, {platform.platform()}, Python {platform.python_version()}")

@@ -10,7 +10,7 @@ from study.results.compared.findings import ABOVE_BASELINE, BELOW_BEST
 
 COLUMN, PAGE = 26.0, 55.0
 """In em of the table's type, in LaTeX's two-column article."""
-PADDING, WIDEST_PADDING, MARKS, SMALLER = 0.7, 1.5, 1.0, 0.9
+PADDING, WIDEST_PADDING, MARKS, SMALLER = 0.7, 1.5, 1.15, 0.9
 LINES, RULES = 54, 2.3
 """In rows: that article's page below a caption, and the rules and space around a band."""
 _MARKS = {ABOVE_BASELINE: "*", BELOW_BEST: r"\dagger"}
@@ -18,7 +18,7 @@ _OPENING = r"""% Needs \usepackage{booktabs}, and for accented names \usepackage
 % With \usepackage{graphicx} it also shrinks to a narrower page."""
 _COMMANDS = r"""\def\fsrfit#1{\leavevmode\sbox0{#1}\ifdim\wd0>\linewidth\ifdefined\resizebox
 \sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0}%
-\def\fsrci#1#2{\makebox[1em][l]{$^{#1}$}{\scriptsize#2}}%"""
+\def\fsrci#1#2{\makebox[1.15em][l]{$^{#1}$}{\scriptsize#2}}%"""
 
 
 def as_floats(grid: Grid, label: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dashboards.charts import Chart, label, legend, look
+from dashboards.charts import COLOURS, Chart, label, legend, look
 from dashboards.names import short, short_names
 from study.config.camera import camera_settings
 from study.results.compared.cameras import camera_labels, described, varying
@@ -105,4 +105,5 @@ def _points(cells: list[Row | None]) -> tuple[np.ndarray, np.ndarray]:
 def _style(table: ComparisonTable, number: int) -> dict[str, Any]:
     if (control := number - len(table.design.methods)) >= 0:
         return {"color": "0.35", "linestyle": _CONTROL_LINES[control % len(_CONTROL_LINES)]}
-    return look(number) | {"markersize": 3.5}
+    hollow = {"markerfacecolor": "white"} if number >= len(COLOURS) else {}  # the colours repeat
+    return look(number) | {"markersize": 3.5} | hollow
