@@ -89,7 +89,9 @@ def _intervals(table: ComparisonTable, cameras: dict[str, Camera]) -> Figure:
     for each, camera in zip(axes, cameras.values(), strict=True):
         for number, method in enumerate(table.rows):
             rates, reach = _points([table.cell(method, camera)])
-            each.errorbar(rates, [-number], xerr=reach, **_style(table, number) | {"marker": "o"})
+            each.errorbar(
+                rates, [-number], xerr=reach, fmt="o", color=_style(table, number)["color"], markersize=3.5
+            )
         each.set_xlabel("rate (%)")
     axes[0].set_yticks(-np.arange(len(table.rows)), short_names(table.rows, 20))
     return figure
