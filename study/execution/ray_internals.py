@@ -75,7 +75,7 @@ def has_autoscaler() -> bool:
 def infeasible_demands() -> list[dict[str, float]]:
     """Those of waiting tasks for which the autoscaler has found that it can get no node."""
     from ray._private import worker
-    from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply
+    from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply  # type: ignore[attr-defined]
 
     client: Any = worker.global_worker.gcs_client  # type: ignore[attr-defined]
     state = GetClusterStatusReply.FromString(client.get_cluster_status()).autoscaling_state
