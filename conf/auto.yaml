@@ -13,6 +13,7 @@ search:
     recognizer.train_on: [camera, method, high_res]
     recognizer.normalization: [unit, none, log, standard, equalize, self_quotient, tan_triggs]
     recognizer.gamma: {low: 0.2, high: 1, step: 0.1}
+    recognizer.conditional.psf_sigma: {low: 0.5, high: 3, step: 0.1}
     recognizer.eigenfaces.metric: [l2, cosine]
     recognizer.fisherfaces.metric: [l2, cosine]
   starts:

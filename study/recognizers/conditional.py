@@ -45,7 +45,7 @@ class Conditional(SubspaceRecognizer):
     """People who are scored under the probe's own covariance."""
     refilm: bool = parameter(True)
     """With `train_on: camera`: film the sharp gallery without noise, and model the probes' noise."""
-    psf_sigma: float | None = parameter(None, search=Range(low=0.5, high=3, step=0.1), ge=0, le=64)
+    psf_sigma: float | None = parameter(None, ge=0, le=64)
     """The blur that it is filmed with then; by default the camera's."""
 
     @property
