@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -30,7 +29,7 @@ from study.workflows.plan import Plan
 from study.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
-TRIALS, ROUNDS, CORES = 200, 2, worker_count(ComputeOptions())
+TRIALS, CORES = 200, worker_count(ComputeOptions())
 IDLE = ["orl", "method.name=idle:Idle", f"method_folder={ROOT / 'benchmarks'}", "recognizer.name=eigenfaces"]
 IDLE += ["data.subjects=8", "data.size=8", "camera.scale=2"]
 
@@ -66,14 +65,9 @@ def stock(objective: str, trials: int, *overrides: str) -> dict[str, Any]:
 
 
 def pie_kim(data: str) -> Iterator[str]:
-    rounds = [
-        (ours("pie-kim", data, f"search.trials={TRIALS}"), stock("core", TRIALS, data)) for _ in range(ROUNDS)
-    ]
-    seconds, core = (
-        median(own.command.seconds for own, _ in rounds),
-        median(peer["seconds"] for _, peer in rounds),
-    )
-    own, peer = rounds[0]
+    sweep = ["pie-kim", data, f"search.trials={TRIALS}"]
+    own, peer, again = ours(*sweep), stock("core", TRIALS, data), ours(*sweep)
+    seconds, core = (own.command.seconds + again.command.seconds) / 2, peer["seconds"]
     first = own.trials[0].metrics
     np.testing.assert_allclose([peer["rate"], peer["psnr"]], [first["rate"], first["psnr"]], atol=1e-3)
     driver, other = own.command.own_bytes / 1e9, own.command.child_bytes / 1e9

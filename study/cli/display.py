@@ -42,7 +42,7 @@ def show_scores(result: "Result") -> None:
         show_table(*table)
         print()
     for finding in findings:
-        if finding["topic"] not in ("answer", "scope") + (() if card.impostors else ("verification",)):
+        if finding["topic"] not in ("answer", "scope"):
             print(f"{'Warning: ' if finding['is_warning'] else ''}{phrases.printable(finding['text'])}")
 
 
